@@ -1,0 +1,116 @@
+"""A table as read, and the decisions that let new rows be read the same way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from fitwright.data.spelling import DIGEST_PREFIX, TRUTHS, counted, fold, listing
+
+DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    BINARY = "binary"
+    CATEGORY = "category"
+    TIME = "time"
+    IDENTIFIER = "identifier"
+    TEXT = "text"
+    EMPTY = "empty"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Column:
+    """What was decided about one column. The fields go into the model file, so they are plain data."""
+
+    name: str
+    kind: Kind
+    missing: tuple[str, ...] = ()  # the user's own gap markers, folded
+    # Numbers and times. The range is rounded outwards, so that it repeats no cell.
+    low: float | None = None
+    high: float | None = None
+    decimal: str = ""  # "." or ","; empty if training showed neither
+    grouped: bool = False  # the other mark stood between thousands
+    unit: str = ""
+    date_order: str = ""  # a key of DATE_ORDERS; empty if training never needed one
+    has_date: bool = False
+    has_clock: bool = False
+    # Categories. A level that could identify someone is a digest.
+    levels: tuple[str, ...] = ()
+    exact_spelling: bool = False
+    code_width: int = 0  # the one length of codes that are padded with zeros
+
+    @property
+    def level_count(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def codes(self) -> dict[str, float]:
+        """The code of each level, by its digest or by the spelling that cells are compared in."""
+        keys = (
+            level if self.exact_spelling or level.startswith(DIGEST_PREFIX) else fold(level)
+            for level in self.levels
+        )
+        return {key: float(code) for code, key in enumerate(keys)}
+
+    @cached_property
+    def truth_codes(self) -> dict[bool | None, float]:
+        """The codes of yes and no, if that is all the column holds."""
+        truths = {TRUTHS.get(fold(level)): float(code) for code, level in enumerate(self.levels[:3])}
+        return truths if None not in truths and len(truths) == self.level_count else {}
+
+    @cached_property
+    def usual(self) -> tuple[float, float]:
+        """The range beyond which a value is far outside training."""
+        if self.low is None or self.high is None:
+            return -np.inf, np.inf
+        margin = self.high - self.low or max(abs(self.high), 1.0)
+        if self.kind is Kind.TIME:
+            margin = max(margin, 366 * 86400.0)  # new rows are expected to be later
+        return self.low - margin, self.high + margin
+
+    def describe(self) -> str:
+        """A short phrase, such as "number, decimal comma, in €"."""
+        parts = [self.kind.value]
+        if self.kind is Kind.NUMBER:
+            parts += ["decimal comma" * (self.decimal == ","), self.unit and f"in {self.unit}"]
+        elif self.kind is Kind.TIME:
+            what = ("date and time" if self.has_clock else "date") if self.has_date else "time of day"
+            parts = [what, DATE_ORDERS.get(self.date_order, "")]
+        elif self.levels:
+            is_private = any(level.startswith(DIGEST_PREFIX) for level in self.levels)
+            is_listed = self.level_count <= 3 and not is_private
+            parts.append(listing(self.levels) if is_listed else counted(self.level_count, "level"))
+        return ", ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def select(self, names: Iterable[str]) -> "Schema":
+        """The named columns, in the order given."""
+        by_name = dict(zip(self.names, self.columns, strict=True))
+        return Schema(tuple(by_name[name] for name in names))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns as arrays with NaN for a gap. They may be views of the caller's data: never write to them.
+
+    Numbers are float64 or float32. Times are float64 seconds since 1970 UTC, or since midnight. Binary and
+    category columns are float32 level codes, the most frequent level first. Other kinds have no values.
+    """
+
+    schema: Schema
+    values: Mapping[str, np.ndarray]
+    rows: int
+    notes: tuple[str, ...] = ()
