@@ -35,8 +35,10 @@ class Column:
     high: float | None = None
     decimal: str = ""  # "." or ","; empty if training showed neither
     grouped: bool = False  # the other mark stood between thousands
+    whole: bool = False  # no number had a fraction
     unit: str = ""
     date_order: str = ""  # a key of DATE_ORDERS; empty if training never needed one
+    dotted: bool = False  # dates were written like 31.12.2024
     has_date: bool = False
     has_clock: bool = False
     # Categories. A level that could identify someone is a digest.
@@ -72,6 +74,14 @@ class Column:
         if self.kind is Kind.TIME:
             margin = max(margin, 366 * 86400.0)  # new rows are expected to be later
         return self.low - margin, self.high + margin
+
+    @cached_property
+    def sizes(self) -> tuple[float, float]:
+        """The least and greatest absolute values that are of the order seen in training."""
+        if self.low is None or self.high is None:
+            return 0.0, np.inf
+        least, greatest = sorted((abs(self.low), abs(self.high)))
+        return (least / 10 if self.low * self.high > 0 else 0.0), greatest * 10
 
     def describe(self) -> str:
         """A short phrase, such as "number, decimal comma, in €"."""
