@@ -36,41 +36,45 @@ class Conventions:
         return [[cell for cell in head if isinstance(cell, str) and cell] for head in heads]
 
     @cached_property
-    def file_decimal(self) -> str:
-        """The mark of 1.234 where its own column does not tell; empty if nothing does."""
-        if self.options.decimal:
-            return self.options.decimal
+    def _proved_marks(self) -> set[str]:
         proved: set[str] = set()
         for cells in self._witnesses:
             numbers = [number for number in map(parse_number, cells) if number]
-            if len(numbers) >= 0.9 * len(cells):
+            if len(numbers) >= 0.8 * len(cells):
                 proved.update(mark for mark, _ in decimal_votes(numbers).most_common(1))
+        return proved
+
+    def file_decimal(self, mark: str) -> str:
+        """The decimal mark for a column whose cells, all like 1.234 or all like 1,234, do not tell."""
+        proved, separator = self._proved_marks, self.raw.separator
+        if self.options.decimal or proved == {mark}:
+            return self.options.decimal or mark
+        if proved == {","} and separator in (",", None):
+            return ""  # among commas, "1,2" may as well be a list
         if len(proved) == 1:
-            return proved.pop()
-        return "." if not proved and self.raw.separator in (",", None) else ""
+            return min(proved)
+        # Semicolons separate cells where commas are decimal, and only there do dots group thousands.
+        if mark == ("," if separator == ";" else "."):
+            return mark
+        return "." if not proved and separator in (",", None) else ""
 
     def decimal(self, name: str, numbers: dict[str, Number]) -> str:
         """The decimal mark of a column, given its different cells; empty if it has no need of one."""
-        votes = decimal_votes(numbers.values())
-        ambiguous = {cell: number for cell, number in numbers.items() if number.is_ambiguous}
         if self.options.decimal:
             return self.options.decimal
+        votes = decimal_votes(numbers.values())
         mark = max(sorted(votes), key=votes.__getitem__, default="")
-        if len(votes) > 1:
-            ambiguous = {cell: number for cell, number in ambiguous.items() if number.marks != mark}
-        if not ambiguous or len(votes) == 1:
+        in_doubt = [cell for cell, number in numbers.items() if number.is_ambiguous and number.marks != mark]
+        if not in_doubt or len(votes) == 1:
             return mark
-        marks = {number.marks for number in ambiguous.values()}
-        if not votes and self.file_decimal:
-            return self.file_decimal
-        # Semicolons are there because commas are decimal, and dots group thousands only where they are.
-        if not votes and marks == {"," if self.raw.separator == ";" else "."}:
-            return marks.pop()
-        cell = min(ambiguous)
+        cell = min(in_doubt)
+        number = numbers[cell]
+        if not votes and (mark := self.file_decimal(number.marks)):
+            return mark
         raise InputError(
             f"Column {quote(name)} holds {quote(cell)}{self._where(name, cell)}, which is "
-            f"{ambiguous[cell].point:g} with a decimal point and {ambiguous[cell].comma:g} with a decimal comma, "
-            'and nothing shows which is meant. Pass --decimal "." or --decimal ",".'
+            f"{number.point:g} with a decimal point and {number.comma:g} with a decimal comma, and nothing "
+            'shows which is meant. Pass --decimal "." or --decimal ",".'
         )
 
     def date_order(self, name: str, moments: dict[str, Moment]) -> str:

@@ -50,8 +50,10 @@ class _Records:
         return _Records(text, ends - offset, self.lines[start:stop], self.widths[start:stop])
 
 
-def read_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> Iterator[RawTable]:
-    pieces = text_pieces(path, options.encoding)
+def read_delimited(
+    path: Path, encoding: str, options: ReadOptions, expect: Sequence[str]
+) -> Iterator[RawTable]:
+    pieces = text_pieces(path, encoding)
     first, separator = next(pieces, ""), options.mark
     if declared := _DECLARATION.match(first):
         first, separator = first[declared.end() - 1 :], declared[1] if separator is None else separator

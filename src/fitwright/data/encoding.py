@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -16,10 +15,9 @@ _MOST_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 200_000_000
 
 
-def text_pieces(path: Path, encoding: str | None) -> Iterator[str]:
+def text_pieces(path: Path, encoding: str) -> Iterator[str]:
     """The text in pieces of whole lines, each line ended by a line feed."""
     try:
-        encoding = encoding or _detect(path)
         with io.TextIOWrapper(_open(path), encoding) as text:
             while piece := text.read(PIECE_CHARACTERS):
                 end = text.readline(PIECE_CHARACTERS)
@@ -34,12 +32,7 @@ def text_pieces(path: Path, encoding: str | None) -> Iterator[str]:
                     raise UnicodeError
                 yield piece if piece.endswith("\n") else piece + "\n"
     except UnicodeError:
-        raise InputError(
-            f"{path.name} cannot be read as {encoding or 'text'}. If it is a table in text, name its "
-            "encoding with --encoding; otherwise save it as CSV, Excel or Parquet."
-        ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path.name} is a damaged or incomplete gzip file. Copy it again.") from None
+        raise _not_text(path, encoding) from None
 
 
 def check_expansion(unpacked: int, path: Path) -> None:
@@ -56,14 +49,14 @@ def _open(path: Path) -> BinaryIO:
     return cast(BinaryIO, gzip.open(path)) if is_gzip else path.open("rb")
 
 
-def _detect(path: Path) -> str:
+def detect_encoding(path: Path) -> str:
     """ASCII is the same in nearly every encoding, so chardet is shown the parts that hold something else."""
     telling = b""
     with _open(path) as file:
-        while len(telling) < 3 * _SAMPLE_BYTES and (part := file.read(_SAMPLE_BYTES)):
-            part += file.readline(_SAMPLE_BYTES)
+        while len(telling) < _SAMPLE_BYTES and (part := file.read(_SAMPLE_BYTES)):
+            part += file.readline(_SAMPLE_BYTES) if b"\0" not in part else b""
             check_expansion(file.tell(), path)
-            if not part.isascii() or b"\0" in part:
+            if b"\0" in part or not part.isascii():
                 telling += part
     if not telling:
         return "utf-8"
@@ -71,5 +64,12 @@ def _detect(path: Path) -> str:
 
     encoding = chardet.detect(telling, prefer_superset=True)["encoding"]
     if encoding is None:
-        raise UnicodeError
+        raise _not_text(path, "text")
     return encoding
+
+
+def _not_text(path: Path, encoding: str) -> InputError:
+    return InputError(
+        f"{path.name} cannot be read as {encoding}. If it is a table in text, name its encoding with "
+        "--encoding; otherwise save it as CSV, Excel or Parquet."
+    )

@@ -77,8 +77,8 @@ def _check_size(path: Path) -> None:
             width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
             if width * int(extent[2]) > _MOST_CELLS:
                 raise InputError(
-                    f"A sheet of {path.name} reaches cell {(extent[1] + extent[2]).decode()}, past the limit of "
-                    f"{_MOST_CELLS:,} cells. Delete the stray rows and columns, or save the table as CSV."
+                    f"A sheet of {path.name} reaches cell {(extent[1] + extent[2]).decode()}, past the "
+                    f"limit of {_MOST_CELLS:,} cells. Delete stray rows and columns, or save it as CSV."
                 )
 
 

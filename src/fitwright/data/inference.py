@@ -28,7 +28,7 @@ def infer_table(raw: RawTable, options: ReadOptions = DEFAULTS, skip: Collection
         for name, cells in columns.items()
         if isinstance(cells, pl.Series) and isinstance(cells.dtype, pl.String) and name not in chosen
     }
-    is_point = bool(texts) and conventions.file_decimal == "."
+    is_point = bool(texts) and conventions.file_decimal(".") == "."
     plain = dict(plain_number_columns(texts, is_point))
     found = []
     for name, cells in columns.items():
@@ -62,8 +62,8 @@ def _as_chosen(cells: Cells, column: Column, conventions: Conventions) -> Found:
         found = as_levels(cells, column, is_forced=True)
         if kind is Kind.BINARY and found.column.level_count > 2:
             raise InputError(
-                f"Column {quote(name)} has {found.column.level_count:,} different values, so it is not binary. "
-                f"Pass --kind {name}=category."
+                f"Column {quote(name)} has {found.column.level_count:,} different values, so it is not "
+                f"binary. Pass --kind {name}=category."
             )
         return found
     read = (as_numbers if kind is Kind.NUMBER else as_times)(cells, column, conventions, is_forced=True)

@@ -11,24 +11,24 @@ import numpy as np
 
 from fitwright.data.encoding import text_pieces
 from fitwright.data.frames import from_records
-from fitwright.data.raw import RawTable, ReadOptions
+from fitwright.data.raw import RawTable
 from fitwright.errors import InputError
 
 
-def read_json(path: Path, options: ReadOptions, expect: Sequence[str]) -> Iterator[RawTable]:
+def read_json(path: Path, encoding: str, expect: Sequence[str]) -> Iterator[RawTable]:
     keys: Sequence[str] = ()
-    for index, (records, lines) in enumerate(_records(path, options)):
+    for index, (records, lines) in enumerate(_records(path, encoding)):
         table = from_records(records, path.name, keys)
         if index == 0 and not all(map(table.has, expect)):
             # Writers often leave out a key whose value is unknown, so it may first appear much later.
-            every = (key for later, _ in _records(path, options) for record in later for key in record)
+            every = (key for later, _ in _records(path, encoding) for record in later for key in record)
             table = from_records(records, path.name, list(dict.fromkeys(every)))
         keys = table.names
         yield replace(table, lines=np.array(lines))
 
 
-def _records(path: Path, options: ReadOptions) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
-    pieces = text_pieces(path, options.encoding)
+def _records(path: Path, encoding: str) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
+    pieces = text_pieces(path, encoding)
     first = next(pieces, "").rstrip(" ")
     if not first or first.isspace():
         raise InputError(f"{path.name} is empty. Give one JSON object on each line.")

@@ -160,7 +160,8 @@ def _lowest_header(start: int, rows: list[_Row], scores: list[int], figures: fro
             if row.figures >= figures:
                 break
             continue
-        is_apart = row.line > rows[index - 1].line + 1 and row.cells != chosen.cells
+        has_break = row.line > rows[index - 1].line + 1 or chosen.cells[0].startswith("# ")
+        is_apart = has_break and row.cells != chosen.cells
         is_clearer = len(set(row.cells)) > len(set(chosen.cells)) or scores[index] > scores[start]
         if scores[index] >= scores[start] and (is_apart or is_clearer) and not _is_units(row, figures, True):
             start = index
@@ -185,5 +186,7 @@ def _is_units(row: _Row, figures: frozenset[int], only_bracketed: bool = False) 
         return False
     if all(_UNIT.fullmatch(cell) for cell in row.cells[:JUDGED_COLUMNS]):
         return True
-    is_short = all(len(row.cells[index]) <= 8 for index in over)
+    # One word alone, unless it is a known unit, is as likely a slip in the first row of data.
+    longest = 8 if len(over) > 1 else 2
+    is_short = all(len(row.cells[index]) <= longest or parse_number(f"1{row.cells[index]}") for index in over)
     return not only_bracketed and is_short and row.words == over and row.filled < len(row.cells)

@@ -13,7 +13,7 @@ import polars as pl
 
 from fitwright.data.cells import Cells, distinct, sample, typed_numbers, typed_times
 from fitwright.data.conventions import Conventions, decimal_votes
-from fitwright.data.numbers import AMBIGUOUS, PADDED_CODE, Number, parse_number
+from fitwright.data.numbers import AMBIGUOUS, PADDED_CODE, Number, is_same_unit, parse_number
 from fitwright.data.readers import Locale, Split, Trouble, split_column
 from fitwright.data.spelling import NUMBER_GAP_MARKERS, fold
 from fitwright.data.table import Column, Kind
@@ -56,9 +56,9 @@ def plain_number_columns(
         text = pl.concat([columns[name] for name in group], rechunk=len(group) > 1)
         numbers = text.cast(pl.Float64, strict=False)
         is_odd = (numbers.is_null() & ~text.is_in(_COMMON_GAPS)) | text.str.contains(special)
-        has_odd = is_odd.fill_null(False).to_numpy().reshape(len(group), rows).any(axis=1)
+        odd = is_odd.fill_null(False).to_numpy().reshape(len(group), rows)
         values = numbers.to_numpy().reshape(len(group), rows)
-        yield from ((name, values[index]) for index, name in enumerate(group) if not has_odd[index])
+        yield from ((name, values[index]) for index, name in enumerate(group) if not odd[index].any())
 
 
 def _is_castable(head: pl.Series) -> bool:
@@ -112,7 +112,8 @@ def _unit(numbers: dict[str, Number]) -> str:
     """The commonest unit. A word after a few numbers, as in "5 plus", is not a unit of the others."""
     units = Counter(number.unit for number in numbers.values() if number.unit)
     unit = max(sorted(units), key=units.__getitem__, default="")
-    return unit if not unit.isalpha() or 2 * units[unit] >= len(numbers) else ""
+    alike = sum(count for other, count in units.items() if is_same_unit(other, unit))
+    return unit if not unit.isalpha() or 2 * alike >= len(numbers) else ""
 
 
 def as_times(cells: Cells, column: Column, conventions: Conventions, is_forced: bool = False) -> Found | None:

@@ -16,8 +16,10 @@ from math import nan
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from fitwright.data.cells import Cells, distinct, listed, plain
+from fitwright.data.measures import plain_number_columns
 from fitwright.data.numbers import parse_number
 from fitwright.data.raw import DEFAULTS, RawTable, ReadOptions
 from fitwright.data.readers import READERS, Locale, Trouble, as_spelled, split_column
@@ -126,7 +128,11 @@ def read_new_rows(
     if raw.rows <= _FEW_ROWS:
         values = _read_few(needed, locale, findings)
     else:
-        values = {column.name: _read_many(cells, column, locale, findings) for column, cells in needed}
+        cast = _plain_numbers(needed, locale)
+        values = {
+            column.name: _read_many(cast.get(column.name, cells), column, locale, findings)
+            for column, cells in needed
+        }
     return NewRows(
         Table(schema, values, raw.rows, raw.notes), findings.notes(), findings.unreadable, raw.name
     )
@@ -180,6 +186,24 @@ def _read_few(
     }
 
 
+def _plain_numbers(needed: list[tuple[Column, Cells]], locale: Locale) -> dict[str, np.ndarray]:
+    """The text columns that one cast reads just as the reader would, which in most files is nearly all."""
+    columns = {
+        column.name: (column, cells)
+        for column, cells in needed
+        if column.kind is Kind.NUMBER and isinstance(cells, pl.Series) and isinstance(cells.dtype, pl.String)
+    }
+    pointed = {name for name, (column, _) in columns.items() if column.decimal == "." and not column.whole}
+    cast = {}
+    for is_point in (True, False):
+        texts = {name: cells for name, (_, cells) in columns.items() if (name in pointed) == is_point}
+        for name, values in plain_number_columns(texts, is_point and locale.decimal != ","):
+            # In a column of large numbers, 1.234 may be a thousand and more after all.
+            if not (np.abs(values) < columns[name][0].sizes[0]).any():
+                cast[name] = values
+    return cast
+
+
 def _read_many(cells: Cells, column: Column, locale: Locale, findings: _Findings) -> np.ndarray:
     split = split_column(cells, column, locale)
     values, readings = split.finish(column, locale)
@@ -201,7 +225,7 @@ def _read_many(cells: Cells, column: Column, locale: Locale, findings: _Findings
 
 
 def _convention(cell: Any, column: Column) -> str | None:
-    """The decimal mark or date order that a cell proves; "" if it depends on one, None if it has no bearing."""
+    """The decimal mark or date order that a cell proves; "" if it depends on one, else None."""
     if not isinstance(cell, str):
         return None
     if column.kind is Kind.NUMBER:

@@ -64,9 +64,8 @@ def read_number(cell: Any, column: Column, locale: Locale) -> Reading:
             return nan
         if (number := parse_number(cell)) is None:
             return _read_word(fold(cell), column)
-        if number.unit and not is_same_unit(number.unit, column.unit):
-            if column.unit or not re.fullmatch(CURRENCY, number.unit):
-                return Trouble.UNREADABLE
+        if number.unit and not _fits_unit(number.unit, column):
+            return Trouble.UNREADABLE
         cell = _settle_number(number, column, locale) if number.is_ambiguous else number.value(".")
         if isinstance(cell, Trouble):
             return cell
@@ -75,6 +74,11 @@ def read_number(cell: Any, column: Column, locale: Locale) -> Reading:
     if not -_LARGEST <= cell <= _LARGEST or (column.missing and cell in gap_numbers(column)):
         return nan
     return float(cell)
+
+
+def _fits_unit(unit: str, column: Column) -> bool:
+    """A currency sign leaves a bare amount as it is, but "5%" or "5 km" may be on another scale."""
+    return is_same_unit(unit, column.unit) if column.unit else re.fullmatch(CURRENCY, unit) is not None
 
 
 def _read_word(word: str, column: Column) -> Reading:

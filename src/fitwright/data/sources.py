@@ -1,6 +1,8 @@
 """Any file or object that holds a table, as raw cells: whole, or in batches."""
 
+import gzip
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +14,7 @@ import polars as pl
 
 from fitwright.data.cells import Cells, listed
 from fitwright.data.delimited import read_delimited
+from fitwright.data.encoding import detect_encoding
 from fitwright.data.excel import read_excel
 from fitwright.data.frames import from_memory, from_polars
 from fitwright.data.json_rows import read_json
@@ -35,7 +38,8 @@ def read_batches(
     data: Any, options: ReadOptions = DEFAULTS, expect: Sequence[str] = (), batch_rows: int = 50_000
 ) -> Iterator[RawTable]:
     """The same cells as `read_raw`, in at least one batch of at most `batch_rows`. The last has the notes."""
-    held, done, notes = None, 0, ()
+    held, done = None, 0
+    notes: tuple[str, ...] = ()
     for part in _parts(data, options, expect, batch_rows):
         if part.lines is None and (done or part.rows > batch_rows):
             part = replace(part, lines=range(done + 1, done + part.rows + 1))
@@ -68,10 +72,17 @@ def _parts(data: Any, options: ReadOptions, expect: Sequence[str], rows: int | N
             yield from _collected(scan, path.name, rows)
         elif start in _WORKBOOK_STARTS:
             yield read_excel(path, options, expect)
-        elif suffix in _JSON_SUFFIXES:
-            yield from read_json(path, options, expect)
         else:
-            yield from read_delimited(path, options, expect)
+            yield from _text_parts(path, suffix in _JSON_SUFFIXES, options, expect)
+
+
+def _text_parts(path: Path, is_json: bool, options: ReadOptions, expect: Sequence[str]) -> Iterator[RawTable]:
+    encoding = options.encoding or detect_encoding(path)
+    is_guess = not options.encoding and not encoding.lower().startswith("utf")
+    guess = (f"Read {path.name} as {encoding}; if letters look wrong, pass --encoding.",) * is_guess
+    parts = read_json(path, encoding, expect) if is_json else read_delimited(path, encoding, options, expect)
+    for part in parts:
+        yield replace(part, notes=guess + part.notes)
 
 
 def _local_file(given: Any) -> Path:
@@ -93,6 +104,8 @@ def _local_file(given: Any) -> Path:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{name} is a damaged or incomplete compressed file. Copy it again.") from None
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise InputError(f"Cannot read {name}: {reason}. Check that it is whole and readable.") from None

@@ -32,8 +32,10 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """One spelling for all that differ only in case or stray spaces."""
-    return tidy(text).casefold()
+    """One spelling for all that differ only in case, stray spaces or the width of letters."""
+    if text.isascii():
+        return " ".join(text.split()).lower()
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def digest(key: str) -> str:

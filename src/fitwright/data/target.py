@@ -1,6 +1,7 @@
 """The column to predict: classes, spelled as the source spells them, or numbers."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
@@ -24,7 +25,7 @@ from fitwright.errors import InputError
 
 _MOST_WHOLE_CLASSES = 10
 _FEWEST_REPEATS = 5
-_LABEL_TYPES = {
+_LABEL_TYPES: dict[str, tuple[Any, Callable[[str], Any]]] = {
     "text": (pl.String, str),
     "integer": (pl.Int64, int),
     "float": (pl.Float64, float),
@@ -61,7 +62,7 @@ class TargetColumn:
     @cached_property
     def _series(self) -> pl.Series:
         dtype, convert = _LABEL_TYPES.get(self.label_type, _LABEL_TYPES["text"])
-        return pl.Series(self.name, list(map(convert, self.labels)), dtype)  # type: ignore[arg-type]
+        return pl.Series(self.name, list(map(convert, self.labels)), dtype)
 
     @cached_property
     def _indices(self) -> dict[Any, int]:
@@ -115,6 +116,8 @@ def read_target(
     if as_classes or (as_classes is None and is_categorical(cells)):
         return _read_classes(cells, column)
     found = as_numbers(cells, column, Conventions(raw, options), is_forced=as_classes is False)
+    if as_classes is None and found is None:
+        _refuse_spoiled_numbers(cells, name)
     if as_classes is None and (found is None or found.values is None or _looks_like_classes(found.values)):
         return _read_classes(cells, column)
     if found is None or found.lost > np.count_nonzero(
@@ -122,7 +125,7 @@ def read_target(
     ):
         raise InputError(
             f"The target {quote(name)} should hold numbers, but it holds text such as "
-            f"{quote(found.example if found else sample(cells)[0])}. Predict it as classes, or choose another target."
+            f"{quote(found.example if found else '')}. Predict it as classes, or choose another target."
         )
     values = np.full(raw.rows, nan) if found.values is None else np.asarray(found.values, np.float64)
     return (
@@ -130,6 +133,18 @@ def read_target(
         values,
         tuple(reading_notes([found])),
     )
+
+
+def _refuse_spoiled_numbers(cells: Cells, name: str) -> None:
+    """Measurements with much text among them would otherwise become hundreds of classes."""
+    texts = set(map(as_spelled, sample(cells)))
+    numbers = {text: number for text in texts if (number := parse_number(text))}
+    words = [text for text in texts - numbers.keys() if fold(text) not in NUMBER_GAP_MARKERS]
+    if words and sum(bool(number.marks) for number in numbers.values()) > max(20, len(words)):
+        raise InputError(
+            f"The target {quote(name)} mixes numbers with much text, such as {quote(min(words))}. "
+            "Pass --task regression to leave those rows out, or --task multiclass to make each value a class."
+        )
 
 
 def _looks_like_classes(values: np.ndarray) -> bool:

@@ -67,7 +67,8 @@ class Moment(NamedTuple):
     mark: str = ""  # what stands between the parts of a date whose order matters
 
     def readings(self) -> dict[str, float]:
-        return {order: value for order, value in zip(self._fields[:3], self, strict=False) if value == value}
+        every = {"dmy": self.dmy, "mdy": self.mdy, "ymd": self.ymd}
+        return {order: value for order, value in every.items() if value == value}
 
     def likely(self) -> dict[str, float]:
         """The readings, less a short year in front unless dashes suggest it or nothing else fits."""
@@ -75,6 +76,10 @@ class Moment(NamedTuple):
         if self.mark != "-" and len(readings) > 1:
             readings.pop("ymd", None)
         return readings
+
+
+def _certain(seconds: float, has_date: bool = True) -> Moment:
+    return Moment(seconds, seconds, seconds, has_date)
 
 
 def typed_seconds(cell: dt.date | dt.time) -> float:
@@ -92,14 +97,14 @@ def parse_time(text: str) -> Moment | None:
         return None
     if len(text) >= 10 and text[4] == text[7] == "-" and text[10:11] in "T ":
         try:
-            return Moment(seconds := typed_seconds(dt.datetime.fromisoformat(text)), seconds, seconds)
+            return _certain(typed_seconds(dt.datetime.fromisoformat(text)))
         except ValueError:
             pass
     text, seconds = fold(text), 0.0
     if clock := _CLOCK.search(text):
         text, seconds = text[: clock.start()], _clock_seconds(*clock.groups(""))
         if not text:
-            return Moment(*[seconds % DAY] * 3, has_date=False) if seconds == seconds else None
+            return _certain(seconds % DAY, has_date=False) if seconds == seconds else None
     moment = _parse_date(_WEEKDAY.sub("", text))
     if moment is None:
         return None
@@ -132,7 +137,7 @@ def _parse_date(text: str) -> Moment | None:
         parts = month[1] or month[4], month[2] or month[3], "1"
     else:
         parts = _named_month(text)
-    return None if parts is None else Moment(*[_midnight(*parts)] * 3)
+    return None if parts is None else _certain(_midnight(*parts))
 
 
 def _named_month(text: str) -> tuple[str, str, str] | None:

@@ -1,15 +1,17 @@
 """Writing results whole or not at all, and so that no text in them can run as a formula."""
 
 import gzip
+import io
 import os
 import secrets
 import tempfile
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import polars as pl
 
@@ -123,17 +125,14 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 
 def _write_delimited(batches: Iterator[pl.DataFrame], path: Path, separator: str, is_gzip: bool) -> None:
-    with path.open("wb") as raw:
-        with cast(BinaryIO, gzip.GzipFile("", "wb", 4, raw, mtime=0)) if is_gzip else raw as file:
-            for index, batch in enumerate(batches):
-                if index == 0 and batch.width:
-                    header = pl.DataFrame([batch.columns], orient="row").select(
-                        _defused(pl.all()).name.keep()
-                    )
-                    file.write(header.write_csv(include_header=False, separator=separator).encode())
-                text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-                safe = batch.with_columns(_defused(text).name.keep())
-                file.write(safe.write_csv(include_header=False, separator=separator).encode())
+    with path.open("wb") as raw, gzip.GzipFile("", "wb", 4, raw, mtime=0) if is_gzip else raw as file:
+        for index, batch in enumerate(batches):
+            if index == 0 and batch.width:
+                header = pl.DataFrame([batch.columns], orient="row").select(_defused(pl.all()).name.keep())
+                file.write(header.write_csv(include_header=False, separator=separator).encode())
+            text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
+            safe = batch.with_columns(_defused(text).name.keep())
+            file.write(safe.write_csv(include_header=False, separator=separator).encode())
 
 
 def _write_json_lines(batches: Iterator[pl.DataFrame], path: Path) -> None:
@@ -169,8 +168,10 @@ def _write_excel(batches: Iterator[pl.DataFrame], path: Path) -> None:
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
-    with tempfile.TemporaryDirectory() as folder, path.open("wb") as file:
-        book = xlsxwriter.Workbook(file, options | {"tmpdir": folder})
+    # Zipped in memory, which the limit on rows bounds: a zip left open on a full disk prints a traceback.
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(packed, options | {"tmpdir": folder})
         sheet = book.add_worksheet()
         # Even with formulas off, the general write takes {=...} for one.
         sheet.add_write_handler(str, lambda sheet, *place: sheet.write_string(*place))
@@ -181,7 +182,9 @@ def _write_excel(batches: Iterator[pl.DataFrame], path: Path) -> None:
             try:
                 book.close()
             except xlsxwriter.exceptions.FileCreateError as error:
+                traceback.clear_frames(error.args[0].__traceback__)  # closes the zip while it still can be
                 raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _excel_rows(batches: Iterator[pl.DataFrame]) -> Iterator[Iterable[Any]]:
@@ -190,14 +193,14 @@ def _excel_rows(batches: Iterator[pl.DataFrame]) -> Iterator[Iterable[Any]]:
         rows += batch.height
         if rows > _EXCEL_ROWS or batch.width > _EXCEL_COLUMNS:
             raise InputError(
-                f"An Excel sheet holds at most {_EXCEL_ROWS - 1:,} rows of {_EXCEL_COLUMNS:,} columns, and this "
-                "table is larger. Write it as .csv or .parquet."
+                f"An Excel sheet holds at most {_EXCEL_ROWS - 1:,} rows of {_EXCEL_COLUMNS:,} columns, "
+                "and this table is larger. Write it as .csv or .parquet."
             )
         for column in batch.select(pl.col(pl.String)):
             if (column.str.len_chars() > _EXCEL_CHARACTERS).any():
                 raise InputError(
-                    f"Column {quote(column.name)} has a text of over {_EXCEL_CHARACTERS:,} characters, which an "
-                    "Excel cell cannot hold. Write the table as .csv or .parquet."
+                    f"Column {quote(column.name)} has a text of over {_EXCEL_CHARACTERS:,} characters, "
+                    "which an Excel cell cannot hold. Write the table as .csv or .parquet."
                 )
         if index == 0:
             yield batch.columns
