@@ -1,0 +1,3 @@
+from fitwright.cli import main
+
+main()

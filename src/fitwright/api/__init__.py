@@ -1,0 +1,1 @@
+"""The verbs, and the model object that users hold."""

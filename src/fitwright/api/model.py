@@ -1,0 +1,137 @@
+"""The model that users hold."""
+
+import html
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fitwright.api.options import reading_options
+from fitwright.data.writing import check_output, check_table_format, write_table
+from fitwright.errors import InputError
+from fitwright.model import file
+from fitwright.model import model as stored
+from fitwright.model.record import Entry, Evaluation, Score
+from fitwright.report import plain_data, text
+from fitwright.tasks import new_data
+
+PathLike = str | os.PathLike[str]
+
+
+class Model:
+    """A fitted model, from `fitwright.fit` or `fitwright.load`.
+
+    Methods that take `data` accept whatever `fit` does, and one row as a dict. Their `reading` keywords are
+    those of `fit`: `sheet`, `encoding`, `separator`, `header_row`, `decimal`, `date_order` and `missing`.
+    """
+
+    def __init__(
+        self, core: stored.Model, notes: tuple[str, ...] = (), sources: tuple[Any, ...] = ()
+    ) -> None:
+        self._core = core
+        self._sources = tuple(
+            os.path.abspath(each) for each in sources if isinstance(each, str | os.PathLike)
+        )
+        self.notes = notes
+        """What reading, screening and the search had to say. Empty after `load`."""
+
+    @property
+    def target(self) -> str:
+        return self._core.meaning.target.name
+
+    @property
+    def task(self) -> str:
+        """ "binary", "multiclass" or "regression"."""
+        return self._core.meaning.task.value
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels, in the order of the columns of `predict_proba`. Empty for regression."""
+        target = self._core.meaning.target
+        return target.spell(np.arange(len(target.labels))).to_list()
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the model reads."""
+        return list(self._core.schema.names)
+
+    @property
+    def score(self) -> Score:
+        """What to expect on new rows, with a 95% interval."""
+        return self._core.record.cautious.estimate.score
+
+    @property
+    def leaderboard(self) -> tuple[Entry, ...]:
+        return self._core.record.cautious.leaderboard
+
+    def predict(self, data: Any, **reading: Any) -> pl.DataFrame:
+        """A row for each row: `prediction`, then `probability_<label>` or `lower` and `upper`, then `notes`."""
+        batches = new_data.answered(self._core, data, reading_options(reading))
+        frames = [new_data.as_frame(self._core, new, answers) for new, answers in batches]
+        return frames[0] if len(frames) == 1 else pl.concat(frames)
+
+    def predict_to_file(self, data: Any, out: PathLike, **reading: Any) -> dict[str, Any]:
+        """Writes what `predict` returns, in bounded memory.
+
+        Gives the counts of `rows` and `rows_with_notes`, and the `notes` on how the file was read.
+        """
+        check_table_format(out)
+        check_output(out, [data, *self._sources])
+        told: dict[str, Any] = {"rows_with_notes": 0, "notes": []}
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for new, answers in new_data.answered(self._core, data, reading_options(reading)):
+                frame = new_data.as_frame(self._core, new, answers)
+                told.update(
+                    rows_with_notes=told["rows_with_notes"] + frame["notes"].count(),
+                    notes=list(new.table.notes),
+                )
+                yield frame
+
+        return {"rows": write_table(frames(), out), **told}
+
+    def predict_proba(self, data: Any, **reading: Any) -> np.ndarray:
+        """Probabilities, shaped (rows, classes)."""
+        if not self._core.meaning.target.labels:
+            raise InputError("This model predicts numbers, so it has no probabilities. Use predict.")
+        return np.concatenate(
+            [answers.values for _, answers in new_data.answered(self._core, data, reading_options(reading))]
+        )
+
+    def evaluate(self, data: Any, **reading: Any) -> Evaluation:
+        """Scores the model on rows whose target is known."""
+        core = self._core
+        return new_data.evaluate(
+            core,
+            new_data.labelled(
+                core.schema, core.suspects, core.meaning.target, data, reading_options(reading)
+            ),
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Writes one data-only file, atomically."""
+        check_output(path, [source for source in self._sources if not source.endswith(".fw")])
+        file.save(self._core, os.fspath(path))
+
+    def summary(self) -> str:
+        """The leaderboard, the metrics, the expected score and the verdict."""
+        return text.printable(text.summary(self._core))
+
+    def inspect(self) -> str:
+        """The summary, with the columns that the model reads and those that it left out."""
+        return text.printable(text.inspected(self._core))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return plain_data.of_model(self._core) | {"notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        return f"<fitwright model of {self.target!r}: {self.task}, {text.scored(self.score)}>"
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.summary())}</pre>"

@@ -1,0 +1,1 @@
+"""From a table to the matrices that learners read. One step a file."""

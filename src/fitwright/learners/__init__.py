@@ -1,0 +1,1 @@
+"""Learners, one a file. A module that defines `LEARNER` is found without being listed."""

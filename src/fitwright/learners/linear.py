@@ -1,0 +1,30 @@
+"""The plain linear model that every other has to beat."""
+
+from collections.abc import Iterator
+
+from fitwright.features.basis import Basis
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Stage
+from fitwright.learners.ridge_path import ridge_path
+
+MOST_CELLS = 2e6
+
+
+def steps(settings: Settings, shape: Shape) -> tuple[Basis]:
+    return (Basis(),)
+
+
+def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
+    width = len(lesson.matrix.levels)
+    strongest = 100.0 * max(1.0, width / 20) ** 0.75
+    weakest = [] if lesson.target.classes else [1e-4]  # lets an exact law be found exactly
+    return ridge_path(lesson, [strongest / 8**stage for stage in range(4)] + weakest, MOST_CELLS)
+
+
+LEARNER = Learner(
+    name="linear",
+    about="ridge or logistic regression on standardised columns",
+    fit=fit,
+    steps=steps,
+    cost=lambda settings, shape: Cost(0.0, 30.0 * shape.rows * shape.columns),
+    most_rows=lambda settings, shape: max(int(MOST_CELLS / shape.columns), 2000),
+)

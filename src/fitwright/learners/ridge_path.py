@@ -1,0 +1,65 @@
+"""Ridge and logistic regression, from a strong penalty to a weak one."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fitwright.learners.learner import Lesson, Stage
+from fitwright.model.forms.linear import Linear
+
+MOST_PRECONDITIONED = 600
+
+
+def ridge_path(lesson: Lesson, penalties: Iterable[float], most_cells: float) -> Iterator[Stage]:
+    """Preconditioned conjugate gradients, each penalty starting from the solution before it.
+
+    scikit-learn would do this, but it takes longer to import than the whole path takes to solve.
+    """
+    width = len(lesson.matrix.levels)
+    rows = slice(
+        max(int(most_cells / (width * (1 + lesson.target.outputs / 8) + 30 * lesson.target.outputs)), 2000)
+    )
+    target = lesson.target.take(rows)
+    design = np.column_stack([lesson.matrix.values[rows], np.ones(len(target), np.float32)])
+    weights = np.zeros((width + 1, target.outputs), np.float32)
+    weights[-1] = target.prior()
+    answers, scores = target.columns(), design @ weights
+    exact = width <= min(MOST_PRECONDITIONED, len(target) if width > 100 else 100)
+    gram = (design.T @ design).astype(np.float64) if exact else np.einsum("rc,rc->c", design, design)
+    typical = float(answers.var(axis=0).mean()) + 1e-4 if target.classes else 1.0
+
+    for strength in penalties:
+        penalty = np.append(np.full(width, strength * typical), 1e-3).astype(np.float32)[:, None]
+        expected = target.expected(scores)
+        bend = float((expected * (1 - expected)).mean()) + 1e-6 if target.classes else 1.0
+        if exact:
+            inverse = np.linalg.inv(
+                bend * gram + np.diag(penalty[:, 0] + 1e-6 * bend * np.diag(gram))
+            ).astype(np.float32)
+        else:
+            inverse = 1 / (bend * gram[:, None] + penalty)
+        direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
+        for _ in range(25):
+            lesson.check()
+            expected = target.expected(scores)
+            slope = design.T @ (expected - answers) + penalty * weights
+            descent = inverse @ slope if exact else inverse * slope
+            size = float(np.vdot(slope, descent))
+            if not size > 1e-5 * (
+                len(target) * typical if target.classes else float(np.sum((scores - answers) ** 2)) + 1e-6
+            ):
+                break
+            direction = (
+                max((size - float(np.vdot(last_slope, descent))) / last_size, 0.0) * direction - descent
+            )
+            last_slope, last_size = slope, size
+            moved = design @ direction
+            curve = float(
+                target.curvature(expected, moved[None])[0, 0] + np.vdot(direction, penalty * direction)
+            )
+            step = -float(np.vdot(slope, direction)) / (curve + 1e-30)
+            if target.classes:  # the curvature holds only nearby
+                step /= max(1.0, abs(step) * float(np.sqrt(np.mean(moved**2))) / 1.5)
+            weights, scores = weights + step * direction, scores + step * moved
+        form = Linear(weights[:-1].copy(), weights[-1].copy())
+        yield Stage(form, form.apply(lesson.valid))

@@ -1,0 +1,106 @@
+"""A weighted sum of members, each the mean of its fold models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from fitwright.features.step import Transform, require, shaped
+
+CALL_NANOSECONDS = 3000.0  # to enter one compiled routine from Python
+
+
+@dataclass(frozen=True)
+class Link:
+    """Turns a form's answers into scores."""
+
+    kind: Literal["same", "exp", "log"] = "same"
+    floor: float = 0.0  # exp: the value that answers approach. log: the softness of the floor at 0.
+    shift: float = 0.0
+    scale: float = 1.0
+    ceiling: float = 0.0  # of the exponent
+
+    def scores(self, answers: np.ndarray) -> np.ndarray:
+        if self.kind == "same":
+            return answers
+        if self.kind == "exp":
+            return self.floor + np.exp(np.minimum(answers * self.scale + self.shift, self.ceiling))
+        # The logarithm of a probability that was softly kept above 0.
+        logs = np.arcsinh(answers / (2 * self.floor))
+        return logs if answers.shape[1] > 1 else logs - np.arcsinh((1 - answers) / (2 * self.floor))
+
+
+@dataclass(frozen=True)
+class Node:
+    source: int  # 0 for the encoded table, or 1 plus the index of an earlier node
+    transform: Transform
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    weight: float
+    link: Link
+    ends: tuple[int, ...]  # the result of each fold's form, numbered as `Node.source` is
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    nodes: tuple[Node, ...]
+    members: tuple[Member, ...]
+    offset: np.ndarray
+
+    @classmethod
+    def of(
+        cls, parts: Sequence[tuple[str, float, Link, Sequence[Sequence[Transform]]]], offset: np.ndarray
+    ) -> "Blend":
+        """From each member's name, weight, link and chains of transforms. A shared step is applied once."""
+        nodes: list[Node] = []
+        numbers: dict[tuple[int, int], int] = {}
+
+        def end_of(chain: Sequence[Transform]) -> int:
+            source = 0
+            for transform in chain:
+                if (source, id(transform)) not in numbers:
+                    nodes.append(Node(source, transform))
+                    numbers[source, id(transform)] = len(nodes)
+                source = numbers[source, id(transform)]
+            return source
+
+        members = tuple(
+            Member(name, weight, link, tuple(map(end_of, chains))) for name, weight, link, chains in parts
+        )
+        return cls(tuple(nodes), members, np.asarray(offset, np.float64))
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        results = [values]
+        for node in self.nodes:
+            results.append(node.transform.apply(results[node.source]))
+        total = np.zeros((len(values), len(self.offset))) + self.offset
+        for member in self.members:
+            # A running sum fixes the order of addition; `sum` picks one by the shape of the batch.
+            summed = np.array([results[end] for end in member.ends], np.float64).cumsum(axis=0)[-1]
+            total += member.weight * member.link.scores(summed / len(member.ends))
+        return total
+
+    @cached_property
+    def nanoseconds(self) -> float:
+        return sum(node.transform.nanoseconds() for node in self.nodes)
+
+    def widths(self, inputs: int, outputs: int) -> list[int]:
+        """Of the input and of each node. Raises ValueError unless the parts fit together."""
+        widths = [inputs]
+        for node in self.nodes:
+            require(0 <= node.source < len(widths))
+            widths.append(node.transform.width(widths[node.source]))
+        require(shaped(self.offset, np.float64, outputs), all(member.ends for member in self.members))
+        require(
+            *(
+                0 < end < len(widths) and widths[end] == outputs
+                for member in self.members
+                for end in member.ends
+            )
+        )
+        return widths

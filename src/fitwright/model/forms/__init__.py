@@ -1,0 +1,1 @@
+"""Predictor forms: plain arrays plus one prediction routine. One form a file."""

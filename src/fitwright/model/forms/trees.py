@@ -1,0 +1,141 @@
+"""A sum of binary trees, as flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from fitwright.compiling import compiled
+from fitwright.features.step import require, shaped, within
+
+IN_STEP = 16  # trees walked together, so that the processor never waits on one
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A node is an index into the splits if it is 0 or more, and `~leaf` otherwise."""
+
+    name: ClassVar[str] = "trees"
+    outputs: int
+    roots: np.ndarray
+    first_outputs: np.ndarray  # where in the scores each tree's leaf is added
+    features: np.ndarray  # twice the column, plus 1 if a gap goes right
+    thresholds: np.ndarray  # a value goes right if it is greater
+    children: np.ndarray  # (splits, 2)
+    leaves: np.ndarray  # (leaves, 1 or outputs)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Trees"], scale: float = 1.0) -> "Trees":
+        splits = np.cumsum([0] + [len(part.features) for part in parts])
+        leaves = np.cumsum([0] + [len(part.leaves) for part in parts])
+
+        def moved(field: str) -> np.ndarray:
+            pieces = zip((getattr(part, field) for part in parts), splits, leaves, strict=False)
+            return np.concatenate([renumbered(nodes, split, leaf) for nodes, split, leaf in pieces])
+
+        def stacked(field: str) -> np.ndarray:
+            return np.concatenate([getattr(part, field) for part in parts])
+
+        return cls(
+            parts[0].outputs,
+            moved("roots"),
+            stacked("first_outputs"),
+            stacked("features"),
+            stacked("thresholds"),
+            moved("children"),
+            stacked("leaves") * np.float32(scale),
+        )
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, np.ndarray]:
+        """A split's four fields side by side, as integers and as floats. Finished walks idle on split 0."""
+        packed = np.zeros((max(len(self.features), 1), 4), np.int32)
+        packed[: len(self.features)] = np.column_stack(
+            [self.children, self.features, self.thresholds.view(np.int32)]
+        )
+        return packed.reshape(-1), packed.view(np.float32).reshape(-1)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        out = np.zeros((len(values), self.outputs), np.float32)
+        _walk(values, self.roots, self.first_outputs, *self._packed, self.leaves, out)
+        return out
+
+    def width(self, inputs: int) -> int:
+        splits, trees = self.features.size, self.roots.size
+        require(
+            inputs > 0, shaped(self.features, np.int32, splits), shaped(self.thresholds, np.float32, splits)
+        )
+        require(shaped(self.children, np.int32, splits, 2), shaped(self.leaves, np.float32, -1, -1))
+        require(shaped(self.roots, np.int32, trees), shaped(self.first_outputs, np.int32, trees))
+        require(
+            within(self.features, 0, 2 * inputs),
+            within(self.first_outputs, 0, self.outputs - self.leaves.shape[1] + 1),
+        )
+        require(
+            within(self.roots, -len(self.leaves), splits), within(self.children, -len(self.leaves), splits)
+        )
+        # Children come after their parents, so every walk ends.
+        require(((self.children < 0) | (self.children > np.arange(splits)[:, None])).all())
+        return self.outputs
+
+    def nanoseconds(self) -> float:
+        depth = np.log2(len(self.leaves) / max(len(self.roots), 1) + 1)
+        return len(self.roots) * (12 * float(depth) + self.leaves.shape[1])
+
+
+def renumbered(
+    nodes: np.ndarray, splits_before: np.ndarray | int, leaves_before: np.ndarray | int
+) -> np.ndarray:
+    return np.where(nodes >= 0, nodes + splits_before, nodes - leaves_before).astype(np.int32)
+
+
+def rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """float32 thresholds that send every float32 value the same way as the float64 ones."""
+    exact = np.clip(thresholds, -3e38, 3e38)
+    nearest = exact.astype(np.float32)
+    return np.where(nearest > exact, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+@compiled
+def _walk(
+    values: np.ndarray,
+    roots: np.ndarray,
+    first_outputs: np.ndarray,
+    links: np.ndarray,
+    thresholds: np.ndarray,
+    leaves: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    inputs, block = values.shape[1], 128 if len(values) > 128 else len(values)
+    # Each value twice, with gaps as -inf and as +inf, so that a split needs no branch.
+    doubled = np.empty((block, 2 * inputs), np.float32)
+    nodes = np.empty(IN_STEP, np.int64)
+    for top in range(0, len(values), 128):
+        rows = block if top + block <= len(values) else len(values) - top
+        for row in range(rows):
+            for column in range(inputs):
+                value = values[top + row, column]
+                doubled[row, 2 * column] = value if value == value else -np.inf
+                doubled[row, 2 * column + 1] = value if value == value else np.inf
+        for first in range(0, len(roots), IN_STEP):
+            count = IN_STEP if first + IN_STEP <= len(roots) else len(roots) - first
+            for row in range(rows):
+                cells, walking = doubled[row], 0
+                for tree in range(count):
+                    nodes[tree] = roots[first + tree]
+                while walking >= 0:
+                    walking = -1
+                    for tree in range(count):
+                        node = nodes[tree]
+                        ended = node >> 63
+                        at = np.uint64(4 * (node & ~ended))
+                        right = cells[np.uint32(links[at + np.uint64(2)])] > thresholds[at + np.uint64(3)]
+                        node = (node & ended) | (links[at + np.uint64(right)] & ~ended)
+                        nodes[tree] = node
+                        walking &= node
+                for tree in range(count):
+                    leaf, output = np.uint64(~nodes[tree]), np.uint64(first_outputs[first + tree])
+                    for index in range(leaves.shape[1]):
+                        out[top + row, output + np.uint64(index)] += leaves[leaf, index]

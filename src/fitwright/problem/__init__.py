@@ -1,0 +1,1 @@
+"""What is to be found, how it is judged, and how rows are split."""

@@ -1,0 +1,46 @@
+"""Results as the plain data that `--json` prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+from fitwright.model.model import Model
+from fitwright.model.record import Evaluation, Outcome
+from fitwright.report.text import verdict
+
+
+def of_evaluation(evaluation: Evaluation) -> dict[str, Any]:
+    return asdict(evaluation) | {"verdict": verdict(evaluation)}
+
+
+def of_model(model: Model) -> dict[str, Any]:
+    record = model.record
+    return _of_outcome(record.cautious) | {
+        "target": model.meaning.target.name,
+        "task": model.meaning.task.value,
+        "classes": list(model.meaning.target.labels),
+        "rows": record.rows,
+        "seconds": record.seconds,
+        "columns": [{"name": column.name, "kind": column.kind.value} for column in model.schema.columns],
+        "left_out": record.left_out,
+        "suspected_leaks": record.suspects,
+        "with_suspected_leaks": record.trusting and _of_outcome(record.trusting),
+        "includes_rows": record.budget.include_rows,
+        "version": record.version,
+    }
+
+
+def _of_outcome(outcome: Outcome) -> dict[str, Any]:
+    weights = {entry.name: entry.weight for entry in outcome.leaderboard}
+    return of_evaluation(outcome.estimate) | {
+        "test": outcome.test and of_evaluation(outcome.test),
+        "leaderboard": [asdict(entry) for entry in outcome.leaderboard],
+        "members": [
+            {
+                "name": recipe.name,
+                "learner": recipe.learner,
+                "weight": weights.get(recipe.name),
+                "settings": recipe.settings,
+            }
+            for recipe in outcome.plan.recipes
+        ],
+    }

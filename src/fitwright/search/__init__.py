@@ -1,0 +1,1 @@
+"""Spending a time limit on learners, and blending what they learn."""

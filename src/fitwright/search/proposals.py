@@ -1,0 +1,84 @@
+"""Which settings a learner tries next: the learned portfolio first, then Optuna's suggestions."""
+
+import json
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from fitwright.learners.learner import Learner, Span
+from fitwright.search.trial import BEND
+
+SPACE_OF_ALL = {BEND: (False, True)}
+
+
+@cache
+def portfolio() -> dict[str, list[dict[str, Any]]]:
+    """Settings for each learner, in the order learned by `benchmarks/learn_portfolio.py`."""
+    return json.loads(resources.files(__package__).joinpath("portfolio.json").read_text())
+
+
+class Proposals:
+    def __init__(self, learner: Learner, seed: int) -> None:
+        self._learner, self._seed = learner, seed
+        self._listed = list(portfolio().get(learner.name, [{}]))
+        self._results: list[tuple[dict[str, Any], float]] = []
+        self._next: dict[str, Any] | None = None
+
+    def peek(self) -> dict[str, Any] | None:
+        """The next settings, which stay the same until they are taken. None if there are no more."""
+        if self._next is None and (self._listed or self._learner.space):
+            chosen = self._listed.pop(0) if self._listed else self._suggested()
+            self._next = {BEND: False, **self._learner.defaults, **chosen}
+        return self._next
+
+    @property
+    def is_tuning(self) -> bool:
+        return not self._listed and self._next is None
+
+    def take(self) -> None:
+        self._next = None
+        self._seed += 1
+
+    def tell(self, settings: dict[str, Any], loss: float) -> None:
+        self._results.append((settings, loss))
+
+    def _suggested(self) -> dict[str, Any]:
+        import optuna
+
+        space = {
+            name: _distribution(options) for name, options in {**self._learner.space, **SPACE_OF_ALL}.items()
+        }
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            study = optuna.create_study(
+                sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=self._seed % 2**32)
+            )
+            for settings, loss in self._results:
+                known = {
+                    name: settings[name]
+                    for name in space
+                    if _holds({**self._learner.space, **SPACE_OF_ALL}[name], settings[name])
+                }
+                study.add_trial(
+                    optuna.create_trial(
+                        params=known, distributions={name: space[name] for name in known}, value=loss
+                    )
+                )
+            return study.ask(space).params
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+
+def _holds(options: Span | tuple[Any, ...], value: Any) -> bool:
+    return options.low <= value <= options.high if isinstance(options, Span) else value in options
+
+
+def _distribution(options: Span | tuple[Any, ...]) -> Any:
+    from optuna import distributions
+
+    if not isinstance(options, Span):
+        return distributions.CategoricalDistribution(options)
+    if isinstance(options.low, int) and isinstance(options.high, int):
+        return distributions.IntDistribution(options.low, options.high, log=options.log)
+    return distributions.FloatDistribution(options.low, options.high, log=options.log)

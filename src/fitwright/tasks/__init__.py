@@ -1,0 +1,1 @@
+"""One short flow for each kind of job."""
