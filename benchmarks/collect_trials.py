@@ -63,21 +63,16 @@ def train(trial: Trial, most_seconds: float) -> None:
 
 def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, seconds: float) -> None:
     paths = [
-        store / name / f"{each[0]}-{hashlib.sha1(json.dumps(each).encode()).hexdigest()[:8]}.npz"
-        for each in wanted
+        store / name / f"{each[0]}-{hashlib.sha1(json.dumps(each).encode()).hexdigest()[:8]}.npz" for each in wanted
     ]
     if all(path.exists() for path in paths):
         return
     about = json.loads((folder / "index.json").read_text())[name]
-    training = read_training_table(
-        folder / f"{name}.train.parquet", Problem(about["target"], about["task"]), 0
-    )
+    training = read_training_table(folder / f"{name}.train.parquet", Problem(about["target"], about["task"]), 0)
     encoding, target, units = Encoding.of(training.table), training.target, training.meaning.units
     matrix = encoding.matrix(training.table)
     parts = list(
-        labelled(
-            training.table.schema, (), training.meaning.target, folder / f"{name}.test.parquet", DEFAULTS
-        )
+        labelled(training.table.schema, (), training.meaning.target, folder / f"{name}.test.parquet", DEFAULTS)
     )
     test_values = np.concatenate([encoding.apply(part.table) for part in parts])[:MOST_TEST_ROWS]
     truth = np.concatenate([part.truth for part in parts])[:MOST_TEST_ROWS]
@@ -99,9 +94,7 @@ def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, secon
         if path.exists():
             continue
         learner = discover()[learner_name]
-        trial = Trial(
-            learner, Recipe(path.stem, learner_name, {**learner.defaults, **settings}, 1, 0), workspace
-        )
+        trial = Trial(learner, Recipe(path.stem, learner_name, {**learner.defaults, **settings}, 1, 0), workspace)
         with threadpool_limits(1):
             train(trial, 0.45 * seconds)
         if best := trial.best:
@@ -124,25 +117,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--store", type=Path, required=True)
-    parser.add_argument(
-        "--settings", type=Path, help="JSON: a list of [learner, settings], instead of drawn ones"
-    )
+    parser.add_argument("--settings", type=Path, help="JSON: a list of [learner, settings], instead of drawn ones")
     parser.add_argument("--each", type=int, default=12, help="how many settings to draw for each learner")
-    parser.add_argument(
-        "--seconds", type=float, default=6, help="the limit of the search that trials are sized for"
-    )
+    parser.add_argument("--seconds", type=float, default=6, help="the limit of the search that trials are sized for")
     parser.add_argument("--only", nargs="+", metavar="TABLE")
     options = parser.parse_args()
 
-    wanted = [
-        [name, settings] for name, learner in discover().items() for settings in drawn(learner, options.each)
-    ]
+    wanted = [[name, settings] for name, learner in discover().items() for settings in drawn(learner, options.each)]
     wanted = json.loads(options.settings.read_text()) if options.settings else wanted
-    tables = [
-        (folder, name)
-        for folder in options.folders
-        for name in json.loads((folder / "index.json").read_text())
-    ]
+    tables = [(folder, name) for folder in options.folders for name in json.loads((folder / "index.json").read_text())]
     with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
         jobs = [
             pool.submit(collect, folder, name, wanted, options.store, options.seconds)

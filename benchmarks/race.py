@@ -45,9 +45,7 @@ def interpreter(tool: str, environments: Path) -> Path:
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run(
-            [python, "-m", "pip", "install", "--quiet", "pyarrow", *REQUIREMENTS[tool]], check=True
-        )
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "pyarrow", *REQUIREMENTS[tool]], check=True)
         ready.touch()
     return python
 
@@ -96,9 +94,7 @@ def main() -> None:
             if (table, peer, float(limit)) in done:
                 continue
             job = {"tool": tool, "preset": preset, "seconds": float(limit), **index[table]}
-            job |= {
-                part: str(options.tables.resolve() / f"{table}.{part}.parquet") for part in ("train", "test")
-            }
+            job |= {part: str(options.tables.resolve() / f"{table}.{part}.parquet") for part in ("train", "test")}
             result = run(interpreter(tool, options.environments.resolve()), job)
             line = json.dumps({"table": table, "peer": peer, "budget_s": float(limit), **result})
             print(line, flush=True)

@@ -31,6 +31,4 @@ class Entrant:
         return row
 
     def answer(self, rows: pd.DataFrame) -> Any:
-        return (
-            self.predictor.predict_proba(rows)[self.classes] if self.classes else self.predictor.predict(rows)
-        )
+        return self.predictor.predict_proba(rows)[self.classes] if self.classes else self.predictor.predict(rows)

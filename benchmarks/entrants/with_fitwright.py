@@ -12,9 +12,7 @@ class Entrant:
 
     def fit(self, path: str) -> None:
         job = self.job
-        self.model = fitwright.fit(
-            path, target=job["target"], task=job["task"], seconds=job["seconds"], quiet=True
-        )
+        self.model = fitwright.fit(path, target=job["target"], task=job["task"], seconds=job["seconds"], quiet=True)
         self.classes = list(self.model.classes)
 
     def prepare_to_serve(self) -> int:

@@ -50,9 +50,7 @@ def test_no_text_in_a_csv_runs_as_a_formula(tmp_path):
 def test_text_in_a_workbook_stays_text(tmp_path):
     write_table([pl.DataFrame({"=A1": FORMULAS + HARMLESS})], tmp_path / "out.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
-    assert [(cell.value, cell.data_type) for cell in cells] == [
-        (t, "s") for t in ["=A1", *FORMULAS, *HARMLESS]
-    ]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(t, "s") for t in ["=A1", *FORMULAS, *HARMLESS]]
 
 
 def test_a_table_too_long_for_excel_is_refused(tmp_path):

@@ -3,16 +3,17 @@
 import html
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fitwright.api.options import reading_options
+from fitwright.api.options import check_model_output, reading_options
 from fitwright.data.writing import check_output, check_table_format, write_table
 from fitwright.errors import InputError
-from fitwright.model import file
 from fitwright.model import model as stored
+from fitwright.model.file import save
 from fitwright.model.record import Entry, Evaluation, Score
 from fitwright.report import plain_data, text
 from fitwright.tasks import new_data
@@ -28,12 +29,12 @@ class Model:
     """
 
     def __init__(
-        self, core: stored.Model, notes: tuple[str, ...] = (), sources: tuple[Any, ...] = ()
+        self, core: stored.Model, notes: tuple[str, ...] = (), data: tuple[Any, ...] = (), file: PathLike | None = None
     ) -> None:
         self._core = core
-        self._sources = tuple(
-            os.path.abspath(each) for each in sources if isinstance(each, str | os.PathLike)
-        )
+        # No output may replace the files that the model came from.
+        self._training_files = [Path(each).absolute() for each in data if isinstance(each, str | os.PathLike)]
+        self._file = file and Path(file).absolute()
         self.notes = notes
         """What reading, screening and the search had to say. Empty after `load`."""
 
@@ -78,7 +79,7 @@ class Model:
         Gives the counts of `rows` and `rows_with_notes`, and the `notes` on how the file was read.
         """
         check_table_format(out)
-        check_output(out, [data, *self._sources])
+        check_output(out, [data, *self._training_files, self._file])
         told: dict[str, Any] = {"rows_with_notes": 0, "notes": []}
 
         def frames() -> Iterator[pl.DataFrame]:
@@ -105,15 +106,13 @@ class Model:
         core = self._core
         return new_data.evaluate(
             core,
-            new_data.labelled(
-                core.schema, core.suspects, core.meaning.target, data, reading_options(reading)
-            ),
+            new_data.labelled(core.schema, core.suspects, core.meaning.target, data, reading_options(reading)),
         )
 
     def save(self, path: PathLike) -> None:
         """Writes one data-only file, atomically."""
-        check_output(path, [source for source in self._sources if not source.endswith(".fw")])
-        file.save(self._core, os.fspath(path))
+        check_model_output(path, self._training_files)
+        save(self._core, os.fspath(path))
 
     def summary(self) -> str:
         """The leaderboard, the metrics, the expected score and the verdict."""

@@ -60,16 +60,19 @@ def fit(
     """
     started = time.monotonic()
     from fitwright.api.model import Model
-    from fitwright.api.options import names, plain, reading_options
-    from fitwright.data.writing import check_output
+    from fitwright.api.options import check_model_output, names, plain, reading_options
     from fitwright.problem.problem import Budget, Problem
     from fitwright.report.progress import Progress
     from fitwright.tasks import supervised
 
     if out is not None:
-        check_output(out, [data, test, replay])
+        check_model_output(out, [data, test, replay])
     record = None if replay is None else (replay if isinstance(replay, Model) else load(replay))._core.record
     if record:
+        changed = {"task": task, "criterion": criterion, "drop": drop, "keep": keep, "holdout": holdout}
+        changed |= {"learners": learners, "seed": seed, "include_rows": include_rows, "max_latency_ms": max_latency_ms}
+        if given := [name for name, value in (changed | reading).items() if value]:
+            raise InputError(f"A replay uses the options of its model. Leave out --{given[0].replace('_', '-')}.")
         problem, budget = record.replayed(names(target), plain(threads))
     else:
         if len(names(target)) != 1:
@@ -84,9 +87,7 @@ def fit(
             reading_options(reading),
         )
         chosen = tuple(part.strip() for name in names(learners) for part in name.split(",") if part.strip())
-        budget = Budget(
-            plain(seconds), plain(threads), plain(seed), chosen, bool(include_rows), plain(max_latency_ms)
-        )
+        budget = Budget(plain(seconds), plain(threads), plain(seed), chosen, bool(include_rows), plain(max_latency_ms))
 
     progress = Progress(started, None if record else budget.seconds, quiet)
     try:
@@ -106,4 +107,4 @@ def load(path: PathLike) -> "Model":
     from fitwright.api.model import Model
     from fitwright.model import file
 
-    return Model(file.load(os.fspath(path)), sources=(path,))
+    return Model(file.load(os.fspath(path)), file=path)

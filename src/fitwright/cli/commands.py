@@ -53,29 +53,21 @@ def fit(
     task: Annotated[
         str | None, Option(metavar="NAME", help="binary, multiclass or regression. Inferred by default.")
     ] = None,
-    criterion: Annotated[
-        str | None, Option(metavar="NAME", help="log_loss, accuracy or roc_auc; rmse or r2.")
-    ] = None,
+    criterion: Annotated[str | None, Option(metavar="NAME", help="log_loss, accuracy or roc_auc; rmse or r2.")] = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
     keep: Annotated[
         list[str] | None,
         Option(metavar="COL", help="Use a column that looks like an ID or a leak. Repeatable."),
     ] = None,
     test: Annotated[str | None, Option(metavar="FILE", help="Labelled rows for a sealed test.")] = None,
-    holdout: Annotated[
-        float | None, Option(metavar="SHARE", help="The share of DATA to seal as a test.")
-    ] = None,
+    holdout: Annotated[float | None, Option(metavar="SHARE", help="The share of DATA to seal as a test.")] = None,
     learners: Annotated[
         list[str] | None, Option(metavar="NAME,...", help="The learners that may join the blend.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="For the folds and the learners.")] = 0,
     threads: Annotated[int | None, Option(metavar="N", help="The most cores to use.")] = None,
-    include_rows: Annotated[
-        bool, Option("--include-rows", help="Let the model file hold training rows.")
-    ] = False,
-    max_latency_ms: Annotated[
-        float | None, Option(metavar="N", help="The most time that one row should take.")
-    ] = None,
+    include_rows: Annotated[bool, Option("--include-rows", help="Let the model file hold training rows.")] = False,
+    max_latency_ms: Annotated[float | None, Option(metavar="N", help="The most time that one row should take.")] = None,
     replay: Annotated[
         str | None, Option(metavar="MODEL", help="Make this model again, with its options and plan.")
     ] = None,
@@ -96,11 +88,7 @@ def fit(
     del options["as_json"]
     options |= {"out": out or _unused_name(data), "kinds": reading.parse_kinds(kinds)}
     model = verbs.fit(**options)
-    _print(
-        model.to_dict() | {"model": options["out"]}
-        if as_json
-        else f"{model.summary()}\n\nSaved {options['out']}"
-    )
+    _print(model.to_dict() | {"model": options["out"]} if as_json else f"{model.summary()}\n\nSaved {options['out']}")
 
 
 def _unused_name(data: str) -> str:
@@ -114,9 +102,7 @@ def _unused_name(data: str) -> str:
 def predict(
     model: ModelFile,
     data: Data,
-    out: Annotated[
-        str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")
-    ],
+    out: Annotated[str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")],
     sheet: reading.Sheet = None,
     encoding: reading.Encoding = None,
     separator: reading.Separator = None,
@@ -133,9 +119,7 @@ def predict(
 
     for note in written["notes"]:
         print(text.printable(text.paragraph(note)), file=sys.stderr)
-    _print(
-        written | {"out": out} if as_json else text.written(written["rows"], written["rows_with_notes"], out)
-    )
+    _print(written | {"out": out} if as_json else text.written(written["rows"], written["rows_with_notes"], out))
 
 
 @app.command()
@@ -187,7 +171,9 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    print(message, file=sys.stderr)
+    from fitwright.report.text import printable
+
+    print(printable(message), file=sys.stderr)
     if "--json" in sys.argv:
         _print({"error": message})
     sys.exit(status)

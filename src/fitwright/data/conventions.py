@@ -30,9 +30,7 @@ class Conventions:
 
     @cached_property
     def _witnesses(self) -> list[list[str]]:
-        heads = (
-            listed(cells[:_WITNESS_ROWS]) for cells in islice(self.raw.columns.values(), _WITNESS_COLUMNS)
-        )
+        heads = (listed(cells[:_WITNESS_ROWS]) for cells in islice(self.raw.columns.values(), _WITNESS_COLUMNS))
         return [[cell for cell in head if isinstance(cell, str) and cell] for head in heads]
 
     @cached_property

@@ -50,9 +50,7 @@ class _Records:
         return _Records(text, ends - offset, self.lines[start:stop], self.widths[start:stop])
 
 
-def read_delimited(
-    path: Path, encoding: str, options: ReadOptions, expect: Sequence[str]
-) -> Iterator[RawTable]:
+def read_delimited(path: Path, encoding: str, options: ReadOptions, expect: Sequence[str]) -> Iterator[RawTable]:
     pieces = text_pieces(path, encoding)
     first, separator = next(pieces, ""), options.mark
     if declared := _DECLARATION.match(first):

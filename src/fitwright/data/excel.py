@@ -39,10 +39,7 @@ def read_excel(path: Path, options: ReadOptions, expect: Sequence[str]) -> RawTa
             "another kind of archive. Save the table again as .xlsx or CSV."
         ) from None
     frame = text.select(
-        *(
-            pl.nth(index).str.strip_prefix(_DAY_OF_BARE_TIMES).alias(str(index))
-            for index in range(text.width)
-        ),
+        *(pl.nth(index).str.strip_prefix(_DAY_OF_BARE_TIMES).alias(str(index)) for index in range(text.width)),
         pl.int_range(1, text.height + 1).alias(LINE),
         pl.lit(text.width).alias(WIDTH),
     )
@@ -87,18 +84,14 @@ def _load(book: Any, sheet: str, dtype: str) -> Any:
     return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _choose_sheet(
-    book: Any, name: str, chosen: str | int | None, expect: Sequence[str]
-) -> tuple[str, pl.DataFrame]:
+def _choose_sheet(book: Any, name: str, chosen: str | int | None, expect: Sequence[str]) -> tuple[str, pl.DataFrame]:
     """The sheet asked for, or else the first visible one that has the most of the expected names."""
     sheets = book.sheet_names
     if chosen is not None:
         by_key = {str(position): sheet for position, sheet in enumerate(sheets, 1)}
         by_key |= {name_key(sheet): sheet for sheet in sheets}
         if name_key(chosen) not in by_key:
-            raise InputError(
-                f"{name} has no sheet {quote(chosen)}. Give --sheet one of {listing(sheets, 12)}."
-            )
+            raise InputError(f"{name} has no sheet {quote(chosen)}. Give --sheet one of {listing(sheets, 12)}.")
         sheets = [chosen if chosen in sheets else by_key[name_key(chosen)]]
     wanted = set(map(name_key, expect))
     best: tuple[tuple[int, ...], str, pl.DataFrame] | None = None

@@ -76,9 +76,7 @@ def _from_mapping(data: Mapping[Any, Any]) -> RawTable:
                 f"Column {quote(key)} has {len(cells):,} cells, but the first column has {rows:,}. "
                 "Give every column one cell for each row."
             )
-    return RawTable(
-        IN_MEMORY, dict(zip(unique_names(data), map(_as_cells, data.values()), strict=True)), rows
-    )
+    return RawTable(IN_MEMORY, dict(zip(unique_names(data), map(_as_cells, data.values()), strict=True)), rows)
 
 
 def _is_column(value: Any) -> bool:

@@ -47,11 +47,7 @@ def _infer_column(cells: Cells, column: Column, conventions: Conventions) -> Fou
         return Found(Column(column.name, Kind.OTHER))
     if is_categorical(cells):
         return as_levels(cells, column)
-    return (
-        as_numbers(cells, column, conventions)
-        or as_times(cells, column, conventions)
-        or as_levels(cells, column)
-    )
+    return as_numbers(cells, column, conventions) or as_times(cells, column, conventions) or as_levels(cells, column)
 
 
 def _as_chosen(cells: Cells, column: Column, conventions: Conventions) -> Found:

@@ -47,9 +47,7 @@ def is_figure(cell: str) -> bool:
     return any(map(str.isdigit, cell[:16])) and bool(parse_number(cell) or parse_time(cell))
 
 
-def find_layout(
-    head: pl.DataFrame, name: str, unit: str, options: ReadOptions, expect: Sequence[str]
-) -> Layout:
+def find_layout(head: pl.DataFrame, name: str, unit: str, options: ReadOptions, expect: Sequence[str]) -> Layout:
     """`unit` is what the source calls a row, for messages."""
     rows = [row for row in map(_judge, head.iter_rows()) if row.filled]
     if not rows:
@@ -126,8 +124,7 @@ def _find_header(rows: list[_Row], figures: frozenset[int], expect: Sequence[str
     # A header is wide, and has words where the rows below have figures. Its corner may be blank.
     scores = [row.filled + len(row.words & figures) for row in rows]
     scores = [
-        score + (score > 0 and not row.cells[0] and all(row.cells[1:]))
-        for score, row in zip(scores, rows, strict=True)
+        score + (score > 0 and not row.cells[0] and all(row.cells[1:])) for score, row in zip(scores, rows, strict=True)
     ]
     start = next(index for index, score in enumerate(scores) if score >= 0.8 * max(scores))
     if rows[start].words & figures:
@@ -145,11 +142,7 @@ def _find_header(rows: list[_Row], figures: frozenset[int], expect: Sequence[str
 def _could_be_header(index: int, rows: list[_Row], figures: frozenset[int]) -> bool:
     """A cell far down may equal a column's name by chance. No header has a run of full data rows above it."""
     row = rows[index]
-    return (
-        bool(row.words & figures)
-        or sum(above.filled >= row.filled for above in rows[:index]) < 3
-        or not index
-    )
+    return bool(row.words & figures) or sum(above.filled >= row.filled for above in rows[:index]) < 3 or not index
 
 
 def _lowest_header(start: int, rows: list[_Row], scores: list[int], figures: frozenset[int]) -> int:

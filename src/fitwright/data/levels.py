@@ -71,11 +71,7 @@ def as_levels(cells: Cells, column: Column, is_forced: bool = False) -> Found:
     stored = tuple(_stored(key, levels, column) for key in ordered)
     column = replace(column, kind=kind, levels=stored, code_width=_code_width(ordered))
     has_merged = len(
-        {
-            cell.strip()
-            for cell, key in zip(found.cells, levels.keys, strict=True)
-            if key and isinstance(cell, str)
-        }
+        {cell.strip() for cell, key in zip(found.cells, levels.keys, strict=True) if key and isinstance(cell, str)}
     ) > len(ordered)
     return Found(column, levels.codes(ordered, np.float32), has_merged=has_merged)
 

@@ -38,9 +38,7 @@ class Found:
     has_merged: bool = False  # some levels had several spellings
 
 
-def plain_number_columns(
-    columns: Mapping[str, pl.Series], is_point: bool
-) -> Iterator[tuple[str, np.ndarray]]:
+def plain_number_columns(columns: Mapping[str, pl.Series], is_point: bool) -> Iterator[tuple[str, np.ndarray]]:
     """The text columns that hold nothing but plain numbers, and so need no further look.
 
     Short columns are cast many at a time, since in a wide table the cost is in the number of calls.
@@ -62,14 +60,10 @@ def plain_number_columns(
 
 
 def _is_castable(head: pl.Series) -> bool:
-    return (
-        head.cast(pl.Float64, strict=False).is_not_null() | head.is_in(_COMMON_GAPS)
-    ).sum() >= head.count()
+    return (head.cast(pl.Float64, strict=False).is_not_null() | head.is_in(_COMMON_GAPS)).sum() >= head.count()
 
 
-def as_numbers(
-    cells: Cells, column: Column, conventions: Conventions, is_forced: bool = False
-) -> Found | None:
+def as_numbers(cells: Cells, column: Column, conventions: Conventions, is_forced: bool = False) -> Found | None:
     column = replace(column, kind=Kind.NUMBER)
     if (typed := typed_numbers(cells)) is not None:
         return measured(column, split_column(typed, column, Locale()).values if column.missing else typed)
@@ -94,18 +88,14 @@ def as_numbers(
         return None
     if (settled := conventions.decimal(column.name, numbers)) != decimal:
         column = replace(_spelled(column, numbers, settled), unit=column.unit)
-        values, junk = _finish(
-            split_column(cells, column, Locale(settled or ".")), column, Locale(settled or ".")
-        )
+        values, junk = _finish(split_column(cells, column, Locale(settled or ".")), column, Locale(settled or "."))
     return measured(column, values, junk)
 
 
 def _spelled(column: Column, numbers: dict[str, Number], decimal: str) -> Column:
     group = "." if decimal == "," else ","
     grouped = any(group in number.marks and number.proves != group for number in numbers.values())
-    return replace(
-        column, decimal=decimal, grouped=grouped and bool(decimal), whole=not decimal, unit=_unit(numbers)
-    )
+    return replace(column, decimal=decimal, grouped=grouped and bool(decimal), whole=not decimal, unit=_unit(numbers))
 
 
 def _unit(numbers: dict[str, Number]) -> str:
@@ -122,9 +112,7 @@ def as_times(cells: Cells, column: Column, conventions: Conventions, is_forced: 
         return measured(column, typed)
     seen = _without_gaps(sample(cells), column)
     moments = _parsed(seen, parse_time)
-    clocks = sum(
-        isinstance(cell, dt.time) or (cell in moments and not moments[cell].has_date) for cell in seen
-    )
+    clocks = sum(isinstance(cell, dt.time) or (cell in moments and not moments[cell].has_date) for cell in seen)
     dates = sum(isinstance(cell, dt.date) or (cell in moments and moments[cell].has_date) for cell in seen)
     if max(dates, clocks) <= 0.6 * len(seen) and not is_forced:
         return None
@@ -146,8 +134,7 @@ def _without_gaps(cells: list[Any], column: Column) -> list[Any]:
     return [
         cell
         for cell in cells
-        if not isinstance(cell, str)
-        or not ((key := fold(cell)) in NUMBER_GAP_MARKERS or key in column.missing)
+        if not isinstance(cell, str) or not ((key := fold(cell)) in NUMBER_GAP_MARKERS or key in column.missing)
     ]
 
 

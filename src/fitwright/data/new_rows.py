@@ -130,12 +130,9 @@ def read_new_rows(
     else:
         cast = _plain_numbers(needed, locale)
         values = {
-            column.name: _read_many(cast.get(column.name, cells), column, locale, findings)
-            for column, cells in needed
+            column.name: _read_many(cast.get(column.name, cells), column, locale, findings) for column, cells in needed
         }
-    return NewRows(
-        Table(schema, values, raw.rows, raw.notes), findings.notes(), findings.unreadable, raw.name
-    )
+    return NewRows(Table(schema, values, raw.rows, raw.notes), findings.notes(), findings.unreadable, raw.name)
 
 
 def _needed_cells(schema: Schema, raw: RawTable, optional: Collection[str]) -> list[tuple[Column, Cells]]:
@@ -161,9 +158,7 @@ def _needed_cells(schema: Schema, raw: RawTable, optional: Collection[str]) -> l
     return needed
 
 
-def _read_few(
-    needed: list[tuple[Column, Cells]], locale: Locale, findings: _Findings
-) -> dict[str, np.ndarray]:
+def _read_few(needed: list[tuple[Column, Cells]], locale: Locale, findings: _Findings) -> dict[str, np.ndarray]:
     """Cell by cell, into one array: a NumPy call for each column would cost more than the reading."""
     floats = []
     for column, cells in needed:
@@ -211,9 +206,7 @@ def _read_many(cells: Cells, column: Column, locale: Locale, findings: _Findings
     if troubles:
         rows_of: dict[int, list[int]] = {}
         is_troubled = np.isin(split.rest.codes, list(troubles))
-        for row, index in zip(
-            split.rows[is_troubled].tolist(), split.rest.codes[is_troubled].tolist(), strict=True
-        ):
+        for row, index in zip(split.rows[is_troubled].tolist(), split.rest.codes[is_troubled].tolist(), strict=True):
             rows_of.setdefault(index, []).append(row)
         for index, rows in rows_of.items():
             findings.add(column, split.rest.cells[index], troubles[index], rows)
@@ -240,9 +233,7 @@ def _convention(cell: Any, column: Column) -> str | None:
     return "" if len(set(readings.values())) > 1 else None
 
 
-def _refuse_other_locale(
-    cells: Cells, unusual: list[Any], column: Column, locale: Locale, raw: RawTable
-) -> None:
+def _refuse_other_locale(cells: Cells, unusual: list[Any], column: Column, locale: Locale, raw: RawTable) -> None:
     """A cell is never read by what its neighbours show, but they can show that it would be misread."""
     is_number = column.kind is Kind.NUMBER
     if locale.decimal if is_number else locale.date_order:

@@ -27,9 +27,7 @@ _WITH_POINT = re.compile(rf"(?:\d*|{_GROUPS.format(',')}|{_INDIAN})(?:\.\d*)?")
 _WITH_COMMA = re.compile(rf"(?:\d*|{_GROUPS.format('.')})(?:,\d+)?")
 _FOR_POINT = str.maketrans("", "", ",' ")
 _FOR_COMMA = str.maketrans(",", ".", ".' ")
-_LOOKALIKES = str.maketrans(
-    "−–‐‑－＋．，％’ʼ\u00a0\u202f\u2009٫٬", "-----+.,%''   .,", "\u200b\u200e\u200f\ufeff"
-)
+_LOOKALIKES = str.maketrans("−–‐‑－＋．，％’ʼ\u00a0\u202f\u2009٫٬", "-----+.,%''   .,", "\u200b\u200e\u200f\ufeff")
 _SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
 _SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
 _LONGEST = 64
@@ -86,9 +84,7 @@ def parse_number(text: str) -> Number | None:
     if point != point and comma != comma:
         return None
     unit = before or after
-    return Number(
-        point, comma, _SAME_UNIT.get(unit.lower(), unit), "." * ("." in digits) + "," * ("," in digits)
-    )
+    return Number(point, comma, _SAME_UNIT.get(unit.lower(), unit), "." * ("." in digits) + "," * ("," in digits))
 
 
 def is_same_unit(first: str, second: str) -> bool:

@@ -131,9 +131,7 @@ def _settle_time(moment: Moment, column: Column, locale: Locale) -> Reading:
     readings = moment.readings()
     is_dotted = moment.mark == "."
     # The training order holds for dates written as in training. With dots, everyone puts the day first.
-    order = (
-        locale.date_order or (column.date_order if is_dotted == column.dotted else "") or "dmy" * is_dotted
-    )
+    order = locale.date_order or (column.date_order if is_dotted == column.dotted else "") or "dmy" * is_dotted
     if order in readings:
         return readings[order]
     values = set(moment.likely().values())
@@ -244,9 +242,7 @@ def split_column(cells: Cells, column: Column, locale: Locale) -> Split:
         return Split(_with_gaps(values, column), rows, Distinct([], rows))
     text = as_text(cells) if (is_number or is_date) and len(cells) > FEW_CELLS else None
     if text is None or (is_date and column.missing):
-        values = np.full(
-            len(cells), nan, np.float64 if column.kind in (Kind.NUMBER, Kind.TIME) else np.float32
-        )
+        values = np.full(len(cells), nan, np.float64 if column.kind in (Kind.NUMBER, Kind.TIME) else np.float32)
         return Split(values, np.arange(len(cells)), distinct(cells))
     if is_date:
         values = cast_times(text)

@@ -43,9 +43,7 @@ class _Log:
         )
 
 
-def body_tables(
-    frames: Iterator[pl.DataFrame], layout: Layout, name: str, separator: str | None
-) -> Iterator[RawTable]:
+def body_tables(frames: Iterator[pl.DataFrame], layout: Layout, name: str, separator: str | None) -> Iterator[RawTable]:
     """The data rows of each frame; at least one table, the last of which has all the notes."""
     log = _Log()
     held = _without_strays(next(frames), layout, log)

@@ -54,8 +54,7 @@ class Column:
     def codes(self) -> dict[str, float]:
         """The code of each level, by its digest or by the spelling that cells are compared in."""
         keys = (
-            level if self.exact_spelling or level.startswith(DIGEST_PREFIX) else fold(level)
-            for level in self.levels
+            level if self.exact_spelling or level.startswith(DIGEST_PREFIX) else fold(level) for level in self.levels
         )
         return {key: float(code) for code, key in enumerate(keys)}
 

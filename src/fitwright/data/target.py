@@ -82,11 +82,7 @@ class TargetColumn:
             if meaning in self._indices:
                 return self._indices[meaning]
         is_numeric = None not in map(_number, self.labels)
-        return (
-            nan
-            if fold(text) in (NUMBER_GAP_MARKERS if is_numeric else GAP_MARKERS) or fold(text) in gaps
-            else -1
-        )
+        return nan if fold(text) in (NUMBER_GAP_MARKERS if is_numeric else GAP_MARKERS) or fold(text) in gaps else -1
 
 
 def _key(text: str, column: Column) -> str:
@@ -120,9 +116,7 @@ def read_target(
         _refuse_spoiled_numbers(cells, name)
     if as_classes is None and (found is None or found.values is None or _looks_like_classes(found.values)):
         return _read_classes(cells, column)
-    if found is None or found.lost > np.count_nonzero(
-        np.isfinite(found.values if found.values is not None else [])
-    ):
+    if found is None or found.lost > np.count_nonzero(np.isfinite(found.values if found.values is not None else [])):
         raise InputError(
             f"The target {quote(name)} should hold numbers, but it holds text such as "
             f"{quote(found.example if found else '')}. Predict it as classes, or choose another target."
@@ -171,12 +165,9 @@ def _read_classes(cells: Cells, column: Column) -> tuple[TargetColumn, np.ndarra
     ordered = sorted(spelled, key=lambda key: (numbers[key] if is_numeric else 0, spelled[key]))
     label_type = _label_type(list(levels.commonest.values()))
     labels = tuple(
-        str(float(levels.commonest[key])) if label_type == "float" else _encodable(spelled[key])
-        for key in ordered
+        str(float(levels.commonest[key])) if label_type == "float" else _encodable(spelled[key]) for key in ordered
     )
-    spellings = {
-        as_spelled(cell).strip() for cell, key in zip(found.cells, keys, strict=True) if key is not None
-    }
+    spellings = {as_spelled(cell).strip() for cell, key in zip(found.cells, keys, strict=True) if key is not None}
     notes = reading_notes([Found(column, has_merged=len(spellings) > len(labels))])
     return (
         TargetColumn(column.name, labels, column, label_type),
@@ -196,20 +187,14 @@ def _class_keys(found: Distinct, column: Column) -> list[str | None]:
     numbers = {word: _number(word) for word in words - NUMBER_GAP_MARKERS}
     is_numeric = len(numbers) > 1 and None not in numbers.values()
     # A marker is a label after all if there would be nothing to tell apart without it.
-    markers = (
-        NUMBER_GAP_MARKERS if is_numeric else GAP_MARKERS if len(words - GAP_MARKERS) > 1 else {"nan", "#n/a"}
-    )
+    markers = NUMBER_GAP_MARKERS if is_numeric else GAP_MARKERS if len(words - GAP_MARKERS) > 1 else {"nan", "#n/a"}
     words -= markers
     # 1 and 1.0 are one class, but the codes 01 and 1 are two, as are numbers too long for a float.
     is_by_value = is_numeric and not any(
         re.match(PADDED_CODE, word) or not re.fullmatch(r"[-+−]?[\d.]{1,15}", word) for word in words
     )
     return [
-        None
-        if (word := fold(text)) not in words
-        else repr(numbers[word])
-        if is_by_value
-        else _key(text, column)
+        None if (word := fold(text)) not in words else repr(numbers[word]) if is_by_value else _key(text, column)
         for text in texts
     ]
 

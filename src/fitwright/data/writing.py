@@ -69,9 +69,7 @@ def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
             raise InputError(f"The folder of the output {path} does not exist. Create it, or choose another.")
         exists = final.exists()
         sources = [_resolved(source) for source in inputs if isinstance(source, str | os.PathLike)]
-        if any(
-            source == final or (exists and source.exists() and source.samefile(final)) for source in sources
-        ):
+        if any(source == final or (exists and source.exists() and source.samefile(final)) for source in sources):
             raise InputError(f"The output {path} is also an input, which would be lost. Choose another name.")
     except OSError as error:
         raise _cannot_write(path, error) from None

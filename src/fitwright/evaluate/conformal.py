@@ -22,9 +22,7 @@ def fit_spread(matrix: Matrix, scores: np.ndarray, truth: np.ndarray) -> Spread:
     errors = np.abs(truth[rows] - scores[rows, 0]).astype(np.float64)
     logs = np.log(errors + 0.3 * np.median(errors) + 1e-7)
     uses_columns = len(matrix.levels) <= MOST_COLUMNS
-    inputs = Matrix(
-        spread_inputs(matrix.values[rows], scores[rows], uses_columns), (*matrix.levels * uses_columns, 0)
-    )
+    inputs = Matrix(spread_inputs(matrix.values[rows], scores[rows], uses_columns), (*matrix.levels * uses_columns, 0))
     each = MOST_RAMPS // len(inputs.levels)
     step = Basis(tame=True, ramps=min(each, 4) if each > 1 else 0, most_levels=min(max(each, 2), 8))
     basis, design = step.fit(inputs, Target(logs), seed=0)

@@ -68,16 +68,10 @@ def _score(criterion: Criterion, measure: Measure, noise: float) -> Score:
         return Score(criterion.name, finite(value), None, None)
     if criterion.is_share:
         # Wilson's interval, for as many rows as would give this much noise.
-        rows = (
-            3.84 * value * (1 - value) / margin**2
-            if margin and 0 < value < 1
-            else len(measure.influence) / noise**2
-        )
+        rows = 3.84 * value * (1 - value) / margin**2 if margin and 0 < value < 1 else len(measure.influence) / noise**2
         middle = (value + 1.92 / rows) / (1 + 3.84 / rows)
         half = 1.96 * math.sqrt(value * (1 - value) / rows + 0.96 / rows**2) / (1 + 3.84 / rows)
-        return Score(
-            criterion.name, value, min(max(middle - half, 0.0), value), max(min(middle + half, 1.0), value)
-        )
+        return Score(criterion.name, value, min(max(middle - half, 0.0), value), max(min(middle + half, 1.0), value))
     # A loss has a long upper tail, so its interval is even on the logarithmic scale.
     loss = 1 - value if criterion.higher_is_better else value
     factor = math.exp(min(margin / loss, 20)) if loss > 0 else 1.0
@@ -126,7 +120,5 @@ def _number_metrics(truth: np.ndarray, answers: Answers) -> dict[str, float]:
         "r2": criteria.r2(truth, answers.values).value,
     }
     if answers.bounds is not None:
-        metrics["interval_coverage"] = float(
-            np.mean((answers.bounds[:, 0] <= truth) & (truth <= answers.bounds[:, 1]))
-        )
+        metrics["interval_coverage"] = float(np.mean((answers.bounds[:, 0] <= truth) & (truth <= answers.bounds[:, 1])))
     return metrics

@@ -38,9 +38,7 @@ class Arithmetic:
         return fitted, Matrix(fitted.apply(matrix.values), matrix.levels + (0,) * len(chosen))
 
 
-def _choose(
-    values: np.ndarray, parents: list[int], answers: np.ndarray, most: int
-) -> list[tuple[int, int, int]]:
+def _choose(values: np.ndarray, parents: list[int], answers: np.ndarray, most: int) -> list[tuple[int, int, int]]:
     count = int(np.clip(np.sqrt(len(values)) / 3, 4, 24))
     columns = {parent: np.ascontiguousarray(values[:, parent]) for parent in parents}
     spreads = {parent: _spread(column) for parent, column in columns.items()}

@@ -126,9 +126,7 @@ class BasisColumns:
 
 
 @compiled
-def _expand(
-    values: np.ndarray, kinds: np.ndarray, sources: np.ndarray, recipe: np.ndarray, out: np.ndarray
-) -> None:
+def _expand(values: np.ndarray, kinds: np.ndarray, sources: np.ndarray, recipe: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(values)):
         for column in range(len(sources)):
             value, low = values[row, np.uint32(sources[column])], recipe[LOW, column]

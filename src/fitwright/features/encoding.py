@@ -31,9 +31,7 @@ class Encoding:
     @classmethod
     def of(cls, table: Table) -> "Encoding":
         columns = table.schema.columns
-        return cls(
-            tuple(source for column in columns for source in _sources(column, table.values[column.name]))
-        )
+        return cls(tuple(source for column in columns for source in _sources(column, table.values[column.name])))
 
     @cached_property
     def _scaling(self) -> np.ndarray:
@@ -67,9 +65,7 @@ def _sources(column: Column, values: np.ndarray) -> list[Source]:
     sample = values[:: max(len(values) // 20_000, 1)]
     varied = [part for part in parts if not part or len(np.unique(_part(sample, part))) > 1]
     return [
-        Source(column.name, part, levels=7)
-        if part == "weekday"
-        else _scaled(column.name, part, _part(sample, part))
+        Source(column.name, part, levels=7) if part == "weekday" else _scaled(column.name, part, _part(sample, part))
         for part in varied
     ]
 

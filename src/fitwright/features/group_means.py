@@ -75,7 +75,7 @@ def _prior_rows(counts: np.ndarray, sums: np.ndarray, answer: np.ndarray) -> flo
 def _promising_pairs(matrix: Matrix, left: Residuals, most: int) -> list[tuple[int, int]]:
     """Pairs whose groups explain what the columns one by one do not. A column may pair with itself."""
     values, answers = matrix.values[:SCORING_ROWS], left.values[:SCORING_ROWS].copy()
-    coded = {}
+    coded: dict[int, tuple[np.ndarray, int]] = {}
     for column in left.ranking[:40]:
         distinct, codes = np.unique(values[:, column], return_inverse=True)
         if 1 < len(distinct) <= len(values) / 3 and len(coded) < 14:
@@ -102,9 +102,7 @@ def _promising_pairs(matrix: Matrix, left: Residuals, most: int) -> list[tuple[i
 def _leave_one_out(groups: np.ndarray, answers: np.ndarray) -> tuple[float, np.ndarray]:
     """The squared error that the other rows of each row's group remove, in rows' worth, and their guess."""
     counts = np.bincount(groups)[groups] + 3.0
-    guess = np.stack(
-        [(np.bincount(groups, answer)[groups] - answer) / counts for answer in answers.T], axis=1
-    )
+    guess = np.stack([(np.bincount(groups, answer)[groups] - answer) / counts for answer in answers.T], axis=1)
     agreement = max(float(np.vdot(guess, answers)), 0.0)
     slope = agreement / (float(np.vdot(guess, guess)) + 1e-12)
     return slope * agreement * len(answers) / (float(np.vdot(answers, answers)) + 1e-12), slope * guess
@@ -140,7 +138,7 @@ class MeanTables:
 
 
 @compiled
-def _key(first: float, second: float) -> int:
+def _key(first: float, second: float) -> np.int64:
     """The bits of two float32 values. All gaps are one value, and so are 0 and -0."""
     high = np.float32(first + np.float32(0)).view(np.int32) if first == first else -1
     low = np.float32(second + np.float32(0)).view(np.int32) if second == second else -1

@@ -42,9 +42,7 @@ def bin_means(bins: np.ndarray, answers: np.ndarray, prior_rows: float = 5.0) ->
 def explained(bins: np.ndarray, answers: np.ndarray) -> float:
     """The squared error that the bins' means remove beyond what chance would, in rows' worth."""
     counts = np.bincount(bins)
-    removed = sum(
-        float((np.bincount(bins, answer) ** 2 / np.maximum(counts, 1)).sum()) for answer in answers.T
-    )
+    removed = sum(float((np.bincount(bins, answer) ** 2 / np.maximum(counts, 1)).sum()) for answer in answers.T)
     return removed * len(bins) / (float(np.vdot(answers, answers)) + 1e-12) - 1.5 * np.count_nonzero(counts)
 
 
@@ -74,7 +72,6 @@ class Residuals:
                 effects[index] = bin_means(part, left, prior_rows=10.0)
                 left -= effects[index].take(part, axis=0)
         strength = [
-            float(np.bincount(part) @ (effect**2).sum(axis=1))
-            for part, effect in zip(bins, effects, strict=True)
+            float(np.bincount(part) @ (effect**2).sum(axis=1)) for part, effect in zip(bins, effects, strict=True)
         ]
         return cls(left, columns[np.argsort(strength, kind="stable")[::-1]])

@@ -47,9 +47,7 @@ def require(*conditions: bool | np.bool_) -> None:
 
 def shaped(array: np.ndarray, dtype: type, *shape: int) -> bool:
     """Whether an array has this type and shape, where -1 is any length."""
-    fits = array.ndim == len(shape) and all(
-        want in (-1, got) for want, got in zip(shape, array.shape, strict=True)
-    )
+    fits = array.ndim == len(shape) and all(want in (-1, got) for want, got in zip(shape, array.shape, strict=True))
     return fits and array.dtype == dtype
 
 

@@ -17,13 +17,11 @@ def steps(settings: Settings, shape: Shape) -> tuple[Step, ...]:
 
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     strongest = 200.0 * max(1.0, lesson.shape.columns / 20) ** 0.75
-    return ridge_path(
-        lesson, [strongest / 3.5**stage for stage in range(8)], 4e5 * lesson.shape.seconds + 2e6
-    )
+    return ridge_path(lesson, [strongest / 3.5**stage for stage in range(8)])
 
 
 def most_rows(settings: Settings, shape: Shape) -> int:
-    return max(int(min(2e5 * shape.seconds, 5e6) / shape.columns), 2000)
+    return max(int(min(1e5 * shape.seconds, 3e6) / (5 + shape.columns) / (1 + shape.outputs / 3)), 2000)
 
 
 LEARNER = Learner(

@@ -82,8 +82,7 @@ def cost(settings: Settings, shape: Shape) -> Cost:
     seconds = 6e-8 * shape.rows * shape.columns + 4 * round_seconds(settings, shape)
     return Cost(
         seconds,
-        shape.rows * (8.0 * shape.columns + 30 * shape.outputs)
-        + 4000.0 * shape.columns * leaves_of(settings, shape),
+        shape.rows * (8.0 * shape.columns + 30 * shape.outputs) + 4000.0 * shape.columns * leaves_of(settings, shape),
     )
 
 

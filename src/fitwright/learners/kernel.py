@@ -62,11 +62,7 @@ def fit_region(
             root = np.linalg.cholesky(gram + penalty * np.eye(len(centres)))
         weights = cho_solve((root.T, False), pull, check_finite=False)
         unexplained = max(float(np.vdot(left, left) - np.vdot(pull, weights)), 1e-12)
-        surprise = (
-            2 * np.log(np.diag(root)).sum()
-            - len(centres) * np.log(penalty)
-            + len(points) * np.log(unexplained)
-        )
+        surprise = 2 * np.log(np.diag(root)).sum() - len(centres) * np.log(penalty) + len(points) * np.log(unexplained)
         fits.append((surprise, Region(centres, sharpness, weights.astype(np.float32), bias, penalty)))
     return min(fits, key=lambda fit: fit[0])[1]
 
@@ -78,9 +74,7 @@ def gradient_products(points: np.ndarray, region: Region) -> np.ndarray:
     pulls /= np.maximum(spans, 1e-3 / region.sharpness) * (spans > 0) + 1e30 * (spans == 0).astype(np.float32)
     weights = region.weights
     if weights.shape[1] > 6:  # random mixtures of the outputs have the same products on average
-        weights = weights @ np.random.default_rng(len(weights)).standard_normal(
-            (weights.shape[1], 6), np.float32
-        )
+        weights = weights @ np.random.default_rng(len(weights)).standard_normal((weights.shape[1], 6), np.float32)
     total = np.zeros((points.shape[1],) * 2)
     for output in weights.T:
         gradients = pulls @ (output[:, None] * region.centres) - (pulls @ output)[:, None] * points
@@ -107,7 +101,8 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
         is_sketch = is_large and round_ < 2
         points = values[: size if is_sketch else None] @ projection
         anchors, members = regions_of(points, size, random)
-        regions, products = [], np.zeros((points.shape[1],) * 2)
+        regions: list[Region] = []
+        products = np.zeros((points.shape[1],) * 2)
         for rows in members:
             lesson.check()
             centres = points[rows] if lesson.include_rows else centres_of(points[rows])
@@ -134,9 +129,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
 def cost(settings: Settings, shape: Shape) -> Cost:
     size = min(region_rows(shape), shape.rows)
     seconds = shape.rows * size * (1.2e-11 * size + 1e-8 + 1e-10 * min(shape.columns, 300))
-    return Cost(
-        seconds, 40.0 * size**2 + shape.rows * (16.0 * min(4 * shape.columns, 300) + 4 * shape.outputs)
-    )
+    return Cost(seconds, 40.0 * size**2 + shape.rows * (16.0 * min(4 * shape.columns, 300) + 4 * shape.outputs))
 
 
 LEARNER = Learner(

@@ -15,9 +15,7 @@ def spans_between(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return spans
 
 
-def regions_of(
-    points: np.ndarray, size: int, random: np.random.Generator
-) -> tuple[np.ndarray, list[np.ndarray]]:
+def regions_of(points: np.ndarray, size: int, random: np.random.Generator) -> tuple[np.ndarray, list[np.ndarray]]:
     """Anchors, and the rows that each one's machine learns from: its own, and those just over its border."""
     if len(points) <= 1.3 * size:
         return points.mean(axis=0, keepdims=True), [np.arange(len(points))]
@@ -40,9 +38,7 @@ def regions_of(
 
 def centres_of(points: np.ndarray) -> np.ndarray:
     """Means of separate groups of at least three different rows, so that a model file holds no training row."""
-    _, firsts = np.unique(
-        points.astype(np.float64) @ np.sqrt(np.arange(2, points.shape[1] + 2)), return_index=True
-    )
+    _, firsts = np.unique(points.astype(np.float64) @ np.sqrt(np.arange(2, points.shape[1] + 2)), return_index=True)
     distinct = points[np.sort(firsts)]
     if len(distinct) < ROWS_A_CENTRE:
         return np.zeros((1, points.shape[1]), np.float32)

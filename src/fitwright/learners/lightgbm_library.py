@@ -145,8 +145,6 @@ class Booster:
             np.arange(len(leaves), dtype=np.int32) % self.outputs,
             2 * columns + gap_right,
             thresholds,
-            renumbered(
-                children, splits_before.repeat(splits)[:, None], leaves_before.repeat(splits)[:, None]
-            ),
+            renumbered(children, splits_before.repeat(splits)[:, None], leaves_before.repeat(splits)[:, None]),
             field("leaf_value", np.float64).astype(np.float32)[:, None],
         )

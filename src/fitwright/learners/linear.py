@@ -6,7 +6,7 @@ from fitwright.features.basis import Basis
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Stage
 from fitwright.learners.ridge_path import ridge_path
 
-MOST_CELLS = 2e6
+MOST_WORK = 1e6  # the baseline runs even when there is no time, so it learns from a sample
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Basis]:
@@ -17,7 +17,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     width = len(lesson.matrix.levels)
     strongest = 100.0 * max(1.0, width / 20) ** 0.75
     weakest = [] if lesson.target.classes else [1e-4]  # lets an exact law be found exactly
-    return ridge_path(lesson, [strongest / 8**stage for stage in range(4)] + weakest, MOST_CELLS)
+    return ridge_path(lesson, [strongest / 8**stage for stage in range(4)] + weakest)
 
 
 LEARNER = Learner(
@@ -26,5 +26,5 @@ LEARNER = Learner(
     fit=fit,
     steps=steps,
     cost=lambda settings, shape: Cost(0.0, 30.0 * shape.rows * shape.columns),
-    most_rows=lambda settings, shape: max(int(MOST_CELLS / shape.columns), 2000),
+    most_rows=lambda settings, shape: max(int(MOST_WORK / (10 + shape.columns) / (1 + shape.outputs / 3)), 2000),
 )

@@ -66,9 +66,7 @@ def _robustly_scaled(points: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return scaled / np.sqrt(1 + (scaled / 4) ** 2)
 
 
-def starting_state(
-    layout: Layout, lesson: Lesson, settings: Settings, random: np.random.Generator
-) -> np.ndarray:
+def starting_state(layout: Layout, lesson: Lesson, settings: Settings, random: np.random.Generator) -> np.ndarray:
     def block(values: np.ndarray, rate: float | np.ndarray, decay: float) -> np.ndarray:
         state = np.zeros((7, values.size), np.float32)
         state[VALUE], state[RATE], state[DECAY] = values.ravel(), rate, decay
@@ -104,9 +102,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     rows = len(answers)
     batch = min(rows, settings["batch"] * (1 if rows < 2000 else 2))
     mask_cells = batch * int(layout.sizes[1]) + 1024
-    noise = ((random.random(2 * mask_cells) >= settings["dropout"]) / (1 - settings["dropout"])).astype(
-        np.float32
-    )
+    noise = ((random.random(2 * mask_cells) >= settings["dropout"]) / (1 - settings["dropout"])).astype(np.float32)
     stride = max(int(WORK_BETWEEN_CHECKS / (state.shape[1] * batch)), 1)
     queue, done = np.zeros(0, np.int64), 0
     for length in growing(int(np.clip(2 * rows / batch, 24, 150)), max(MOST_EPOCHS * rows // batch, 500)):
@@ -117,9 +113,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
                 queue = np.concatenate([queue, random.permutation(rows)])
             batches, queue = queue[: count * batch].reshape(count, batch), queue[count * batch :]
             numbers = done + 1 + np.arange(count)
-            rates = (
-                settings["rate"] * np.minimum(numbers / 10, 1) / np.sqrt(1 + numbers / settings["patience"])
-            )
+            rates = settings["rate"] * np.minimum(numbers / 10, 1) / np.sqrt(1 + numbers / settings["patience"])
             offsets = random.integers(mask_cells, size=count)
             train(
                 layout,
@@ -141,9 +135,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
 def cost(settings: Settings, shape: Shape) -> Cost:
     units = units_of(settings, shape)
     weights = units * (
-        max(min(4 * shape.columns, MOST_INPUTS), shape.columns)
-        + units * (settings["depth"] - 1)
-        + shape.outputs
+        max(min(4 * shape.columns, MOST_INPUTS), shape.columns) + units * (settings["depth"] - 1) + shape.outputs
     )
     seconds = 3e-8 * shape.rows * shape.columns + 2e-10 * weights * np.clip(2 * shape.rows, 3000, 40_000)
     return Cost(float(seconds), 60.0 * weights + 10.0 * shape.rows * shape.columns)

@@ -55,11 +55,11 @@ def _table_slopes(
             slopes[at] = 0
         for row in range(len(positions)):
             position = positions[row, column]
-            share, at = position - np.floor(position), start + np.uint64(position) * width
+            share, low = position - np.floor(position), start + np.uint64(position) * width
             for index in range(width):
                 slope = back[row, first + index]
-                slopes[at + index] += slope - share * slope
-                slopes[at + width + index] += share * slope
+                slopes[low + index] += slope - share * slope
+                slopes[low + width + index] += share * slope
         total = ZERO
         for at in range(start, stop):
             total += slopes[at] * unscaled[at]

@@ -10,17 +10,14 @@ from fitwright.model.forms.linear import Linear
 MOST_PRECONDITIONED = 600
 
 
-def ridge_path(lesson: Lesson, penalties: Iterable[float], most_cells: float) -> Iterator[Stage]:
+def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
     """Preconditioned conjugate gradients, each penalty starting from the solution before it.
 
     scikit-learn would do this, but it takes longer to import than the whole path takes to solve.
     """
     width = len(lesson.matrix.levels)
-    rows = slice(
-        max(int(most_cells / (width * (1 + lesson.target.outputs / 8) + 30 * lesson.target.outputs)), 2000)
-    )
-    target = lesson.target.take(rows)
-    design = np.column_stack([lesson.matrix.values[rows], np.ones(len(target), np.float32)])
+    target = lesson.target
+    design = np.column_stack([lesson.matrix.values, np.ones(len(target), np.float32)])
     weights = np.zeros((width + 1, target.outputs), np.float32)
     weights[-1] = target.prior()
     answers, scores = target.columns(), design @ weights
@@ -33,9 +30,9 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float], most_cells: float) ->
         expected = target.expected(scores)
         bend = float((expected * (1 - expected)).mean()) + 1e-6 if target.classes else 1.0
         if exact:
-            inverse = np.linalg.inv(
-                bend * gram + np.diag(penalty[:, 0] + 1e-6 * bend * np.diag(gram))
-            ).astype(np.float32)
+            inverse = np.linalg.inv(bend * gram + np.diag(penalty[:, 0] + 1e-6 * bend * np.diag(gram))).astype(
+                np.float32
+            )
         else:
             inverse = 1 / (bend * gram[:, None] + penalty)
         direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
@@ -49,14 +46,10 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float], most_cells: float) ->
                 len(target) * typical if target.classes else float(np.sum((scores - answers) ** 2)) + 1e-6
             ):
                 break
-            direction = (
-                max((size - float(np.vdot(last_slope, descent))) / last_size, 0.0) * direction - descent
-            )
+            direction = max((size - float(np.vdot(last_slope, descent))) / last_size, 0.0) * direction - descent
             last_slope, last_size = slope, size
             moved = design @ direction
-            curve = float(
-                target.curvature(expected, moved[None])[0, 0] + np.vdot(direction, penalty * direction)
-            )
+            curve = float(target.curvature(expected, moved[None])[0, 0] + np.vdot(direction, penalty * direction))
             step = -float(np.vdot(slope, direction)) / (curve + 1e-30)
             if target.classes:  # the curvature holds only nearby
                 step /= max(1.0, abs(step) * float(np.sqrt(np.mean(moved**2))) / 1.5)

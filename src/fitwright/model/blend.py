@@ -53,9 +53,7 @@ class Blend:
     offset: np.ndarray
 
     @classmethod
-    def of(
-        cls, parts: Sequence[tuple[str, float, Link, Sequence[Sequence[Transform]]]], offset: np.ndarray
-    ) -> "Blend":
+    def of(cls, parts: Sequence[tuple[str, float, Link, Sequence[Sequence[Transform]]]], offset: np.ndarray) -> "Blend":
         """From each member's name, weight, link and chains of transforms. A shared step is applied once."""
         nodes: list[Node] = []
         numbers: dict[tuple[int, int], int] = {}
@@ -69,9 +67,7 @@ class Blend:
                 source = numbers[source, id(transform)]
             return source
 
-        members = tuple(
-            Member(name, weight, link, tuple(map(end_of, chains))) for name, weight, link, chains in parts
-        )
+        members = tuple(Member(name, weight, link, tuple(map(end_of, chains))) for name, weight, link, chains in parts)
         return cls(tuple(nodes), members, np.asarray(offset, np.float64))
 
     def scores(self, values: np.ndarray) -> np.ndarray:
@@ -96,11 +92,5 @@ class Blend:
             require(0 <= node.source < len(widths))
             widths.append(node.transform.width(widths[node.source]))
         require(shaped(self.offset, np.float64, outputs), all(member.ends for member in self.members))
-        require(
-            *(
-                0 < end < len(widths) and widths[end] == outputs
-                for member in self.members
-                for end in member.ends
-            )
-        )
+        require(*(0 < end < len(widths) and widths[end] == outputs for member in self.members for end in member.ends))
         return widths

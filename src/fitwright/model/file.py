@@ -45,9 +45,7 @@ def _plain(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         arrays[key] = np.ascontiguousarray(value)
         return key
     if dataclasses.is_dataclass(value):
-        fields = {
-            field.name: _plain(getattr(value, field.name), arrays) for field in dataclasses.fields(value)
-        }
+        fields = {field.name: _plain(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
         return {"transform": value.name, "fields": fields} if isinstance(value, Transform) else fields
     if isinstance(value, Mapping):
         return {key: _plain(item, arrays) for key, item in value.items()}
@@ -64,9 +62,7 @@ def load(path: str | Path) -> Model:
         with zipfile.ZipFile(path) as archive:
             document = json.loads(_part(archive, DOCUMENT, path))
             if document["format"] > FORMAT:
-                raise _newer(
-                    path, f"is in format {document['format']}, and this fitwright reads up to {FORMAT}"
-                )
+                raise _newer(path, f"is in format {document['format']}, and this fitwright reads up to {FORMAT}")
             arrays = safetensors.numpy.load(_part(archive, ARRAYS, path))
 
         def build(kind: type, stored: Any) -> Any:
@@ -112,7 +108,7 @@ def _part(archive: zipfile.ZipFile, name: str, path: Path) -> bytes:
 @cache
 def transforms() -> dict[str, type[Transform]]:
     """Every fitted step and predictor form, by the name that it is stored under."""
-    found = {}
+    found: dict[str, Any] = {}
     for package in (features, forms):
         for entry in pkgutil.iter_modules(package.__path__):
             for kind in vars(importlib.import_module(f"{package.__name__}.{entry.name}")).values():

@@ -87,9 +87,7 @@ class Meaning:
         middle = scores[:, 0].astype(np.float64, copy=False)
         if scores.shape[1] == 1:
             return Answers(self.units.numbers(middle))
-        return Answers(
-            self.units.numbers(middle), self.units.numbers(scores[:, :1] + scores[:, 1:] * (-1, 1))
-        )
+        return Answers(self.units.numbers(middle), self.units.numbers(scores[:, :1] + scores[:, 1:] * (-1, 1)))
 
 
 @dataclass(frozen=True)
@@ -129,9 +127,7 @@ class Model:
         require(set(self.suspects) <= set(self.schema.names), bool(self.suspects) == bool(self.trusting))
         for predictor in filter(None, (self.cautious, self.trusting)):
             sources, spread = predictor.encoding.sources, predictor.spread
-            require(
-                {source.column for source in sources} <= set(self.schema.names), is_number == bool(spread)
-            )
+            require({source.column for source in sources} <= set(self.schema.names), is_number == bool(spread))
             predictor.blend.widths(len(sources), outputs)
             if spread:
                 spread.log_error.widths(len(sources) * spread.uses_columns + 1, 1)

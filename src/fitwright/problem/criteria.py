@@ -68,9 +68,7 @@ def roc_auc(truth: np.ndarray, answers: np.ndarray) -> Measure:
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     others = np.sort(others)
-    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (
-        2 * len(others)
-    )
+    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (2 * len(others))
 
 
 def rmse(truth: np.ndarray, answers: np.ndarray) -> Measure:

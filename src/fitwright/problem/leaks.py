@@ -45,9 +45,7 @@ def _sample(target: Target, size: int, seed: int) -> np.ndarray:
 
 def _ranks(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")).astype(
-        float
-    )
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")).astype(float)
 
 
 def _neighbours(values: np.ndarray, is_category: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +63,7 @@ def _classes_agree(target: Target, first: np.ndarray, second: np.ndarray) -> boo
     by_chance = len(first) * (1 - shares @ shares)
     borders = np.count_nonzero(shares) - 1
     disagreements = np.count_nonzero(target.values[first] != target.values[second])
-    allowed = MOST_CLASS_NOISE * by_chance + min(borders, 0.15 * by_chance)
+    allowed = MOST_CLASS_NOISE * by_chance + min(float(borders), float(0.15 * by_chance))
     return bool(by_chance >= FEWEST_CHANCE_DISAGREEMENTS and disagreements <= allowed)
 
 

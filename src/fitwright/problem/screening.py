@@ -48,12 +48,7 @@ def _reason(column: Column, values: np.ndarray) -> str | None:
         return "empty"
     if (head == head[0]).all() and (values == head[0]).all():
         return "constant"
-    if (
-        column.kind is not Kind.NUMBER
-        or column.unit
-        or not _distinct_wholes(head)
-        or not _distinct_wholes(values)
-    ):
+    if column.kind is not Kind.NUMBER or column.unit or not _distinct_wholes(head) or not _distinct_wholes(values):
         return None
     present = values[~np.isnan(values)]
     span, steps = present.max() - present.min() + 1, np.diff(present)

@@ -40,9 +40,7 @@ class Progress:
             from rich.console import Console
 
             parts = ("Searching", progress.BarColumn(20), "{task.description}", "[dim](Ctrl-C stops here)")
-            self._bar = progress.Progress(
-                *parts, console=Console(stderr=True), transient=True, auto_refresh=False
-            )
+            self._bar = progress.Progress(*parts, console=Console(stderr=True), transient=True, auto_refresh=False)
             self._bar.add_task(text, total=self._seconds)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], description=text, completed=elapsed, refresh=True)

@@ -38,15 +38,11 @@ def number(value: float | None) -> str:
 
 def printable(text: str) -> str:
     """A column's name must not be able to steer the terminal."""
-    return "".join(
-        letter if letter == "\n" or unicodedata.category(letter) != "Cc" else "?" for letter in text
-    )
+    return "".join(letter if letter == "\n" or unicodedata.category(letter) != "Cc" else "?" for letter in text)
 
 
 def paragraph(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
+    return textwrap.fill(text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def columns(rows: Sequence[Sequence[str]], numeric: bool = True) -> str:
@@ -129,19 +125,13 @@ def summary(model: Model) -> str:
     cautious, trusting = model.record.cautious, model.record.trusting
     suspects = listing(list(model.record.suspects)) if model.record.suspects else ""
     shown = {"cross-validated": cautious.estimate} | ({"sealed test": cautious.test} if cautious.test else {})
-    lines = [
-        f"Expected on new rows{f', without {suspects}' * bool(suspects)}: {scored(cautious.estimate.score)}."
-    ]
+    lines = [f"Expected on new rows{f', without {suspects}' * bool(suspects)}: {scored(cautious.estimate.score)}."]
     if trusting:
         lines.append(f"With {suspects}, which may be a leak: {scored(trusting.estimate.score)}.")
     if cautious.test:
-        lines.append(
-            f"On the sealed test of {counted(cautious.test.rows, 'row')}: {scored(cautious.test.score)}."
-        )
+        lines.append(f"On the sealed test of {counted(cautious.test.rows, 'row')}: {scored(cautious.test.score)}.")
     lines.append(verdict(cautious.estimate))
-    return "\n\n".join(
-        [task_line(model), leaderboard(cautious), metrics(shown), "\n".join(map(paragraph, lines))]
-    )
+    return "\n\n".join([task_line(model), leaderboard(cautious), metrics(shown), "\n".join(map(paragraph, lines))])
 
 
 def evaluated(evaluation: Evaluation) -> str:

@@ -117,8 +117,7 @@ class Policy:
                 return None
             first = cost.seconds * folds + (0 if family.trials else cost.setup_seconds)
             if not self.insist and (
-                first > 0.2 * (self.deadline - self.started) * self.threads
-                or not self._fits(2 * cost.seconds)
+                first > 0.2 * (self.deadline - self.started) * self.threads or not self._fits(2 * cost.seconds)
             ):
                 family.excuse = "" if family.trials else "there was too little time"
                 return None
@@ -126,9 +125,7 @@ class Policy:
         number = len(family.trials) + 1
         name = f"{learner.name} {number}" if learner.space else learner.name
         repeat = (number - 1) // 2 if workspace.folding.repeatable else 0
-        trial = Trial(
-            learner, Recipe(name, learner.name, settings, workspace.folding.seed + number, repeat), workspace
-        )
+        trial = Trial(learner, Recipe(name, learner.name, settings, workspace.folding.seed + number, repeat), workspace)
         family.trials.append(trial)
         self.trials.append(trial)
         return trial
@@ -181,15 +178,11 @@ class Policy:
 
     def _has_converged(self) -> bool:
         """Every learner has had its turn, and the second half of the search gained far less than the noise."""
-        if not all(
-            family.excuse or any(trial.is_over for trial in family.trials) for family in self.families
-        ):
+        if not all(family.excuse or any(trial.is_over for trial in family.trials) for family in self.families):
             return False
         now, ended, loss = self._history[-1]
         patience = 4 + math.sqrt(self._deadline - self.started)
-        earlier = [
-            then for when, count, then in self._history if when <= now / 2 and count <= ended - patience
-        ]
+        earlier = [then for when, count, then in self._history if when <= now / 2 and count <= ended - patience]
         noise = (loss + 0.02) / math.sqrt(len(self.workspace.judged))
         return bool(earlier) and earlier[-1] - loss < noise * 1.0 / patience
 

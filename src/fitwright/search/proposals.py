@@ -45,15 +45,11 @@ class Proposals:
     def _suggested(self) -> dict[str, Any]:
         import optuna
 
-        space = {
-            name: _distribution(options) for name, options in {**self._learner.space, **SPACE_OF_ALL}.items()
-        }
+        space = {name: _distribution(options) for name, options in {**self._learner.space, **SPACE_OF_ALL}.items()}
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
-            study = optuna.create_study(
-                sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=self._seed % 2**32)
-            )
+            study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=self._seed % 2**32))
             for settings, loss in self._results:
                 known = {
                     name: settings[name]
@@ -61,9 +57,7 @@ class Proposals:
                     if _holds({**self._learner.space, **SPACE_OF_ALL}[name], settings[name])
                 }
                 study.add_trial(
-                    optuna.create_trial(
-                        params=known, distributions={name: space[name] for name in known}, value=loss
-                    )
+                    optuna.create_trial(params=known, distributions={name: space[name] for name in known}, value=loss)
                 )
             return study.ask(space).params
         finally:

@@ -49,9 +49,7 @@ def run(chooser: Chooser, threads: int, tick: Callable[[], None]) -> bool:
     """Returns whether the user interrupted. Either way, each trial keeps its best finished stage."""
     workers = Workers(threads)
     try:
-        while time.monotonic() < chooser.deadline + MOST_WAIT_SECONDS * (
-            chooser.must_wait or not chooser.trials
-        ):
+        while time.monotonic() < chooser.deadline + MOST_WAIT_SECONDS * (chooser.must_wait or not chooser.trials):
             _fill(workers, chooser)
             if not workers.busy:
                 break

@@ -63,18 +63,14 @@ def learners_for(budget: Budget, task: Task) -> list[Learner]:
     known = {name: learner for name, learner in discover().items() if task in learner.tasks}
     for name in budget.learners:
         check_choice("learner", name, [*known, "constant"])
-    return [
-        learner for name, learner in known.items() if name == BASELINE or name in (budget.learners or known)
-    ]
+    return [learner for name, learner in known.items() if name == BASELINE or name in (budget.learners or known)]
 
 
 def search(course: Course, learners: list[Learner], allowance: Allowance) -> Found:
     matrix, budget, threads = course.matrix, course.budget, course.threads
     seconds, memory = max(course.deadline - time.monotonic(), 0.1), 0.7 * free_bytes()
     rows = int(np.count_nonzero(~course.sealed))
-    folding = choose_folding(
-        rows, len(matrix.levels), course.target.outputs, seconds, threads, memory, budget.seed
-    )
+    folding = choose_folding(rows, len(matrix.levels), course.target.outputs, seconds, threads, memory, budget.seed)
     each = round(seconds * threads / folding.trained, 3)
     workspace = Workspace(
         matrix, course.target, folding, each, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
@@ -99,9 +95,7 @@ def search(course: Course, learners: list[Learner], allowance: Allowance) -> Fou
         )
 
     eligible = [
-        trial
-        for trial in policy.trials
-        if trial.best and trial.learner.name in (budget.learners or discover())
+        trial for trial in policy.trials if trial.best and trial.learner.name in (budget.learners or discover())
     ]
     chosen, weights = choose(
         [trial.best for trial in eligible if trial.best],
@@ -142,9 +136,7 @@ def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | No
     chosen = [trial.best for trial in fixed.trials if trial.best]
     if interrupted or time.monotonic() >= course.deadline or len(chosen) < len(plan.recipes):
         return None
-    return _found(
-        workspace, chosen, fixed.trials, cross_validated(fixed.trials, workspace, Allowance(math.inf))
-    )
+    return _found(workspace, chosen, fixed.trials, cross_validated(fixed.trials, workspace, Allowance(math.inf)))
 
 
 def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], scores: np.ndarray) -> Found:

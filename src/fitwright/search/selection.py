@@ -86,8 +86,6 @@ def assemble(chosen: Sequence[Candidate], weights: Weights) -> Blend:
     for number, (candidate, weight) in enumerate(zip(chosen, weights.members, strict=True)):
         # Members that keep only some folds keep different ones.
         first = number * candidate.recipe.folds
-        chains = [
-            candidate.chains[(first + fold) % len(candidate.chains)] for fold in range(candidate.recipe.folds)
-        ]
+        chains = [candidate.chains[(first + fold) % len(candidate.chains)] for fold in range(candidate.recipe.folds)]
         parts.append((candidate.recipe.name, float(weight), candidate.link, chains))
     return Blend.of(parts, weights.offset)

@@ -24,9 +24,7 @@ class Weights:
         return np.tensordot(self.members.astype(np.float32), candidates, 1) + self.offset.astype(np.float32)
 
 
-def weigh(
-    candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.ndarray | None = None
-) -> Weights:
+def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.ndarray | None = None) -> Weights:
     """Newton's method on `candidates` (count, rows, outputs) and on an offset, whose weight has either sign."""
     count = len(candidates)
     lean = prior if target.outputs > 1 else np.ones(1, np.float32)
@@ -76,9 +74,7 @@ def _least_nonnegative(curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:
     for attempt in range(20 + 10 * len(pull)):
         weights = np.zeros(len(pull))
         weights[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
-        wrong = np.flatnonzero(
-            np.where(free, weights < 0, pull > curvature @ weights + 1e-12 * np.abs(pull))[:-1]
-        )
+        wrong = np.flatnonzero(np.where(free, weights < 0, pull > curvature @ weights + 1e-12 * np.abs(pull))[:-1])
         if not len(wrong):
             break
         # Swapping all at once is quick but may cycle. Swapping the last alone cannot.

@@ -99,9 +99,7 @@ class Workspace:
             folds = self.folding.split(self._open, self.target, repeat)
             if len(self._extra):
                 random = np.random.default_rng(self.folding.seed)
-                folds = [
-                    Fold(random.permutation(np.append(fold.train, self._extra)), fold.valid) for fold in folds
-                ]
+                folds = [Fold(random.permutation(np.append(fold.train, self._extra)), fold.valid) for fold in folds]
             self._dealings[repeat] = folds
         return self._dealings[repeat]
 
@@ -152,11 +150,7 @@ class Workspace:
 
     def _evict(self) -> None:
         with self._lock:
-            sizes = {
-                view: slot.prepared.matrix.values.nbytes
-                for view, slot in self._slots.items()
-                if slot.prepared
-            }
+            sizes = {view: slot.prepared.matrix.values.nbytes for view, slot in self._slots.items() if slot.prepared}
             excess = sum(sizes.values()) - self._cache_bytes
             for view, size in sizes.items():
                 if excess <= 0:

@@ -36,9 +36,7 @@ def batches(
 ) -> Iterator[tuple[RawTable, NewRows]]:
     """Ends with an InputError if most of a needed column proves unreadable."""
     tally = Tally()
-    for raw in read_batches(
-        data, options, schema.names, max(BATCH_CELLS // (len(schema.columns) + width), 100)
-    ):
+    for raw in read_batches(data, options, schema.names, max(BATCH_CELLS // (len(schema.columns) + width), 100)):
         new = read_new_rows(schema, raw, options, optional)
         tally = tally.add(new)
         yield raw, new
@@ -69,7 +67,7 @@ def as_frame(model: Model, new: NewRows, answers: Answers) -> pl.DataFrame:
         notes[row] = note
     if model.suspects:
         without = f"answered without {listing(model.suspects)}"
-        for row in np.flatnonzero(model.lacks_suspects(new.table)):
+        for row in np.flatnonzero(model.lacks_suspects(new.table)).tolist():
             notes[row] = f"{notes[row]}; {without}" if notes[row] else without
     return pl.DataFrame([*columns, pl.Series("notes", [note or None for note in notes], pl.String)])
 
@@ -82,16 +80,12 @@ def labelled(
     for raw, new in batches(schema, optional, data, options, len(target.labels)):
         truth = target.read(raw, options)
         has_truth = ~np.isnan(truth)
-        known, title = known + np.count_nonzero(has_truth & ((truth >= 0) | (not target.labels))), raw.title
+        known, title = known + int((truth >= 0 if target.labels else has_truth).sum()), raw.title
         truth = truth[has_truth].astype(np.intp if target.labels else np.float64)
-        yield Labelled(
-            rows_of(new.table, has_truth), truth, raw.rows - len(truth), len(new.notes), new.table.notes
-        )
+        yield Labelled(rows_of(new.table, has_truth), truth, raw.rows - len(truth), len(new.notes), new.table.notes)
     if not known:
         wanted = f"one of its labels ({listing(target.labels)})" if target.labels else "a number"
-        raise InputError(
-            f"{title} has no row in which {quote(target.name)} is {wanted}, so there is nothing to score."
-        )
+        raise InputError(f"{title} has no row in which {quote(target.name)} is {wanted}, so there is nothing to score.")
 
 
 def evaluate(model: Model, parts: Iterator[Labelled] | list[Labelled]) -> Evaluation:
@@ -100,7 +94,7 @@ def evaluate(model: Model, parts: Iterator[Labelled] | list[Labelled]) -> Evalua
         truths.append(part.truth)
         answers.append(model.answers(part.table))
         unlabelled, noted = unlabelled + part.unlabelled, noted + part.noted
-        without += np.count_nonzero(model.lacks_suspects(part.table)) if model.suspects else 0
+        without += int(model.lacks_suspects(part.table).sum()) if model.suspects else 0
     truth = np.concatenate(truths)
     strangers = np.count_nonzero(truth < 0) if model.meaning.target.labels else 0
     suspects = listing(model.suspects) if model.suspects else ""
@@ -114,9 +108,7 @@ def evaluate(model: Model, parts: Iterator[Labelled] | list[Labelled]) -> Evalua
         * bool(suspects),
     }
     scored = score_answers(model.meaning, CRITERIA[model.criterion], truths, answers)
-    told = (
-        text.format(counted(int(count), "row"), suspects=suspects) for text, count in notes.items() if count
-    )
+    told = (text.format(counted(int(count), "row"), suspects=suspects) for text, count in notes.items() if count)
     return replace(scored, notes=(*part.reading_notes, *told))
 
 
@@ -124,7 +116,5 @@ def score_answers(
     meaning: Meaning, criterion: Criterion, truths: list[np.ndarray], answers: list[Answers]
 ) -> Evaluation:
     bounds = [each.bounds for each in answers if each.bounds is not None]
-    joined = Answers(
-        np.concatenate([each.values for each in answers]), np.concatenate(bounds) if bounds else None
-    )
+    joined = Answers(np.concatenate([each.values for each in answers]), np.concatenate(bounds) if bounds else None)
     return evaluation(meaning, criterion, np.concatenate(truths), joined, {})

@@ -85,12 +85,12 @@ def fit(
             job,
             innocent,
             _share(deadline, CAUTIOUS_SHARE if training.suspects else 1),
-            replayed and replayed.cautious,
+            replayed.cautious if replayed else None,
             is_same,
         )
         trusting = None
         if training.suspects and not cautious.interrupted and (replayed is None or replayed.trusting):
-            trusting = _learn(job, table, deadline, replayed and replayed.trusting, is_same)
+            trusting = _learn(job, table, deadline, replayed.trusting if replayed else None, is_same)
 
     seconds = round(time.monotonic() - started, 2)
     record = Record(
@@ -103,18 +103,18 @@ def fit(
         training.left_out,
         training.suspects,
         cautious.outcome,
-        trusting and trusting.outcome,
+        trusting.outcome if trusting else None,
     )
     schema = table.schema if trusting else innocent.schema
     model = Model(
-        schema, training.meaning, criterion.name, cautious.predictor, trusting and trusting.predictor, record
+        schema, training.meaning, criterion.name, cautious.predictor, trusting.predictor if trusting else None, record
     )
     stopped = ("Interrupted: this is the best model so far.",) * (
         cautious.interrupted or bool(trusting and trusting.interrupted)
     )
-    other = (
-        "The data differs from that of the replayed model, so its members were trained and scored anew.",
-    ) * (replayed is not None and not is_same)
+    other = ("The data differs from that of the replayed model, so its members were trained and scored anew.",) * (
+        replayed is not None and not is_same
+    )
     return Run(model, notes, late + stopped + other + (() if late else cautious.notes))
 
 
@@ -131,10 +131,8 @@ def _sealed_test(
     if test is not None and problem.holdout:
         raise InputError("Both --test and --holdout were given. Choose one of them.")
     if test is not None:
-        options = replace(problem.reading, kinds=None)
-        return sealed, list(
-            labelled(table.schema, tuple(training.suspects), training.meaning.target, test, options)
-        )
+        options = replace(problem.reading, kinds={})
+        return sealed, list(labelled(table.schema, tuple(training.suspects), training.meaning.target, test, options))
     if not problem.holdout:
         return sealed, []
     sealed = seal(training.target, problem.holdout, budget.seed)
@@ -203,9 +201,7 @@ def _ticker(job: Assignment) -> Any:
         if job.training.target.classes:
             job.watcher.searching(trials, "log_loss", finite(loss))
         else:
-            job.watcher.searching(
-                trials, "rmse", finite(math.sqrt(2 * loss) * job.training.meaning.units.scale)
-            )
+            job.watcher.searching(trials, "rmse", finite(math.sqrt(2 * loss) * job.training.meaning.units.scale))
 
     return tick
 
@@ -214,17 +210,13 @@ def _predictor(encoding: Encoding, matrix: Matrix, found: Found, training: Train
     if training.target.classes:
         return Predictor(encoding, found.blend, None)
     judged = Matrix(matrix.values[found.judged], matrix.levels)
-    return Predictor(
-        encoding, found.blend, fit_spread(judged, found.scores, training.target.values[found.judged])
-    )
+    return Predictor(encoding, found.blend, fit_spread(judged, found.scores, training.target.values[found.judged]))
 
 
 def _outcome(job: Assignment, found: Found) -> Outcome:
     meaning, criterion, truth = job.training.meaning, job.criterion, job.training.truth[found.judged]
     baselines = {tried.name: tried.scores for tried in found.tried if tried.name == BASELINE}
-    estimate = evaluation(
-        meaning, criterion, truth, meaning.answers(found.scores), baselines, CROSS_VALIDATED_NOISE
-    )
+    estimate = evaluation(meaning, criterion, truth, meaning.answers(found.scores), baselines, CROSS_VALIDATED_NOISE)
     entries = [
         Entry(
             tried.name,

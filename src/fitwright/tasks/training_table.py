@@ -39,9 +39,7 @@ class TrainingTable:
         digest = hashlib.blake2b(self.truth.tobytes(), digest_size=16)
         for name in self.table.schema.names:
             sample = self.table.values[name][:: -(-self.table.rows // 20_000)]
-            digest.update(
-                name.encode(errors="replace") + np.nan_to_num(sample.astype(np.float64), nan=-1.5).tobytes()
-            )
+            digest.update(name.encode(errors="replace") + np.nan_to_num(sample.astype(np.float64), nan=-1.5).tobytes())
         return digest.hexdigest()
 
 
@@ -52,9 +50,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
     drop, keep = {raw.find(each) for each in problem.drop}, {raw.find(each) for each in problem.keep}
     if clash := sorted(drop & (keep | {name})):
-        raise InputError(
-            f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one."
-        )
+        raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
     as_classes = None if problem.task is None else problem.task != Task.REGRESSION
     column, answers, target_notes = read_target(raw, name, problem.reading, as_classes)
     labelled = ~np.isnan(answers)
@@ -73,11 +69,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     schema = table.schema.select(each for each in table.schema.names if each not in left_out)
     if not schema.columns:
         reasons = "; ".join(f"{quote(each)}: {reason}" for each, reason in list(left_out.items())[:5])
-        fix = (
-            f" ({reasons}). Add columns, or name one with --keep."
-            if reasons
-            else ". Add some beside the target."
-        )
+        fix = f" ({reasons}). Add columns, or name one with --keep." if reasons else ". Add some beside the target."
         raise InputError(f"{raw.title} has no column to learn from{fix}")
 
     notes = [*dict.fromkeys([*whole.notes, *target_notes]), *_target_notes(column, truth, raw.rows, problem)]
@@ -89,9 +81,7 @@ def _infer(raw: RawTable, problem: Problem, keep: set[str], skip: set[str]) -> T
     """A kept column of identifiers or text is read again as a category, the only way to learn from it."""
     table = infer_table(raw, problem.reading, skip)
     wordy = [
-        each.name
-        for each in table.schema.columns
-        if each.name in keep and each.kind in (Kind.IDENTIFIER, Kind.TEXT)
+        each.name for each in table.schema.columns if each.name in keep and each.kind in (Kind.IDENTIFIER, Kind.TEXT)
     ]
     if not wordy:
         return table
@@ -99,9 +89,7 @@ def _infer(raw: RawTable, problem: Problem, keep: set[str], skip: set[str]) -> T
     return infer_table(raw, replace(problem.reading, kinds=kinds), skip)
 
 
-def _meaning(
-    column: TargetColumn, truth: np.ndarray, problem: Problem, raw: RawTable
-) -> tuple[Meaning, Target]:
+def _meaning(column: TargetColumn, truth: np.ndarray, problem: Problem, raw: RawTable) -> tuple[Meaning, Target]:
     name, classes = quote(column.name), len(column.labels)
     if len(truth) < FEWEST_ROWS:
         raise InputError(
@@ -123,9 +111,7 @@ def _meaning(
         )
     if classes:
         target = Target(truth, classes)
-        return Meaning(
-            Task.BINARY if classes == 2 else Task.MULTICLASS, column, Units(), target.prior()
-        ), target
+        return Meaning(Task.BINARY if classes == 2 else Task.MULTICLASS, column, Units(), target.prior()), target
     size = float(np.abs(truth).max())  # squares of huge numbers would overflow
     centre, scale = size * float((truth / size).mean()), size * float((truth / size).std())
     target = Target((truth - centre) / scale)
@@ -146,10 +132,7 @@ def _is_copy(
     if target.labels and not is_suspect:
         return False
     values = replace(target, name=name).read(raw, problem.reading) if target.labels else table.values[name]
-    return all(
-        ((values[rows] == answers[rows]) | np.isnan(answers[rows])).all()
-        for rows in (slice(100), slice(None))
-    )
+    return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(100), slice(None)))
 
 
 def _target_notes(column: TargetColumn, truth: np.ndarray, rows: int, problem: Problem) -> list[str]:
@@ -165,7 +148,5 @@ def _target_notes(column: TargetColumn, truth: np.ndarray, rows: int, problem: P
             f"{quote(column.name)} has {len(labels)} values, taken as classes. For amounts, pass --task regression."
         )
     if labels and (rare := [labels[index] for index in np.flatnonzero(np.bincount(truth) < RARE)]):
-        notes.append(
-            f"Kept rare classes, which will seldom be predicted (under {RARE} rows each): {listing(rare)}."
-        )
+        notes.append(f"Kept rare classes, which will seldom be predicted (under {RARE} rows each): {listing(rare)}.")
     return notes

@@ -25,9 +25,7 @@ class Kernel:
         points = np.empty((len(values), len(self.anchors)), np.float32)
         affine(values, self.projection, np.zeros(len(self.anchors), np.float32), points)
         out = np.empty((len(values), self.weights.shape[1]), np.float32)
-        _answer(
-            points, self.anchors, self.starts, self.centres, self.sharpness, self.weights, self.biases, out
-        )
+        _answer(points, self.anchors, self.starts, self.centres, self.sharpness, self.weights, self.biases, out)
         return out
 
     def width(self, inputs: int) -> int:
@@ -72,9 +70,7 @@ def decay(spans: np.ndarray, sharpness: float) -> None:
         for index in range(spans.shape[1]):
             x = spans[row, index] * sharpness * np.float32(0.25)
             x = x if x < 40 else np.float32(40)
-            root = one / (
-                one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
-            )
+            root = one / (one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24)))))
             spans[row, index] = (root * root) * (root * root)
 
 

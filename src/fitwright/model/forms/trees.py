@@ -52,9 +52,7 @@ class Trees:
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
         """A split's four fields side by side, as integers and as floats. Finished walks idle on split 0."""
         packed = np.zeros((max(len(self.features), 1), 4), np.int32)
-        packed[: len(self.features)] = np.column_stack(
-            [self.children, self.features, self.thresholds.view(np.int32)]
-        )
+        packed[: len(self.features)] = np.column_stack([self.children, self.features, self.thresholds.view(np.int32)])
         return packed.reshape(-1), packed.view(np.float32).reshape(-1)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
@@ -64,18 +62,14 @@ class Trees:
 
     def width(self, inputs: int) -> int:
         splits, trees = self.features.size, self.roots.size
-        require(
-            inputs > 0, shaped(self.features, np.int32, splits), shaped(self.thresholds, np.float32, splits)
-        )
+        require(inputs > 0, shaped(self.features, np.int32, splits), shaped(self.thresholds, np.float32, splits))
         require(shaped(self.children, np.int32, splits, 2), shaped(self.leaves, np.float32, -1, -1))
         require(shaped(self.roots, np.int32, trees), shaped(self.first_outputs, np.int32, trees))
         require(
             within(self.features, 0, 2 * inputs),
             within(self.first_outputs, 0, self.outputs - self.leaves.shape[1] + 1),
         )
-        require(
-            within(self.roots, -len(self.leaves), splits), within(self.children, -len(self.leaves), splits)
-        )
+        require(within(self.roots, -len(self.leaves), splits), within(self.children, -len(self.leaves), splits))
         # Children come after their parents, so every walk ends.
         require(((self.children < 0) | (self.children > np.arange(splits)[:, None])).all())
         return self.outputs
@@ -85,9 +79,7 @@ class Trees:
         return len(self.roots) * (12 * float(depth) + self.leaves.shape[1])
 
 
-def renumbered(
-    nodes: np.ndarray, splits_before: np.ndarray | int, leaves_before: np.ndarray | int
-) -> np.ndarray:
+def renumbered(nodes: np.ndarray, splits_before: np.ndarray | int, leaves_before: np.ndarray | int) -> np.ndarray:
     return np.where(nodes >= 0, nodes + splits_before, nodes - leaves_before).astype(np.int32)
 
 

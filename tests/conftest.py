@@ -1,0 +1,39 @@
+import sys
+
+import pytest
+from tables import mixed
+
+import fitwright
+from fitwright import cli
+
+TASKS = ["binary", "multiclass", "regression"]
+
+
+@pytest.fixture(scope="session")
+def compiled():
+    """Compiles the hot loops once, so that the short searches of other tests have their time for learning."""
+    fitwright.fit(mixed("binary", 100), "y", seconds=120, quiet=True, learners="boosting,network,kernel")
+
+
+@pytest.fixture(scope="session")
+def models(compiled):
+    return {task: fitwright.fit(mixed(task), "y", seconds=3, quiet=True) for task in TASKS}
+
+
+@pytest.fixture(params=TASKS)
+def task(request):
+    return request.param
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, in an empty folder. Gives the status, the output and the errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fitwright", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        return (ended.value.code or 0, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,34 @@
+"""Small made-up tables whose truth is known."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+QUICK = {"seconds": 1.0, "quiet": True}
+LINEAR = {"learners": "linear", "quiet": True}
+
+
+def mixed(task, rows=400, seed=0):
+    """Numbers with gaps, categories and a date. The target has a curve and an interaction in it."""
+    random = np.random.default_rng(seed)
+    size, rate = random.normal(size=(2, rows))
+    shop = random.integers(12, size=rows)
+    signal = size + np.sin(2 * rate) + size * rate + (shop % 3 - 1) + 0.4 * random.normal(size=rows)
+    target = {
+        "regression": 50 + 10 * signal,
+        "binary": np.where(signal > 0.3, "late", "on time"),
+        "multiclass": np.array(["low", "middle", "high"])[np.digitize(signal, [-0.7, 0.7])],
+    }[task]
+    columns = {
+        "size": size,
+        "rate": rate,
+        "weight": np.where(random.random(rows) < 0.2, np.nan, random.lognormal(size=rows)),
+        "shop": [f"shop {number}" for number in shop],
+        "plan": random.choice(["basic", "plus"], rows),
+        "day": np.datetime64("2024-01-01") + random.integers(400, size=rows),
+        "y": target,
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
