@@ -12,6 +12,7 @@ import json
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded before its threads can be limited)
 from threadpoolctl import threadpool_limits
 
+import fitwright
 from fitwright.data.raw import DEFAULTS
 from fitwright.features.encoding import Encoding
 from fitwright.learners.learner import Learner, Span, discover
@@ -61,6 +63,13 @@ def train(trial: Trial, most_seconds: float) -> None:
         trial.seconds += time.thread_time() - started
 
 
+@cache
+def warm_up(learner: str) -> None:
+    """Imports and compiles, so that neither is charged to a trial."""
+    x = np.random.default_rng(0).normal(size=(300, 4)).round(1)
+    fitwright.fit(np.column_stack([x, x[:, 0] * x[:, 1]]), "x4", learners=learner, seconds=0.5, quiet=True)
+
+
 def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, seconds: float) -> None:
     paths = [
         store / name / f"{each[0]}-{hashlib.sha1(json.dumps(each).encode()).hexdigest()[:8]}.npz" for each in wanted
@@ -81,7 +90,7 @@ def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, secon
     folding = choose_folding(len(target), len(matrix.levels), target.outputs, seconds, 2, 8e9, 0)
     folds = min(folding.trained, MOST_FOLDS)
     folding = replace(folding, parts=folds if folding.repeatable else folding.parts, trained=folds)
-    workspace = Workspace(matrix, target, folding, 2 * seconds / folds, np.zeros(len(target), bool))
+    workspace = Workspace(matrix, target, folding, 2 * seconds / folds, np.zeros(len(target), bool), cache_bytes=1e9)
     (store / name).mkdir(parents=True, exist_ok=True)
     np.savez(
         store / name / "truth.npz",
@@ -96,6 +105,7 @@ def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, secon
         learner = discover()[learner_name]
         trial = Trial(learner, Recipe(path.stem, learner_name, {**learner.defaults, **settings}, 1, 0), workspace)
         with threadpool_limits(1):
+            warm_up(learner_name)
             train(trial, 0.45 * seconds)
         if best := trial.best:
             blend = Blend.of([("", 1.0, best.link, best.chains)], np.zeros(target.outputs))
@@ -118,12 +128,16 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--store", type=Path, required=True)
     parser.add_argument("--settings", type=Path, help="JSON: a list of [learner, settings], instead of drawn ones")
-    parser.add_argument("--each", type=int, default=12, help="how many settings to draw for each learner")
+    parser.add_argument("--each", type=int, default=12, help="how many settings to draw for a learner whose share is 1")
     parser.add_argument("--seconds", type=float, default=6, help="the limit of the search that trials are sized for")
     parser.add_argument("--only", nargs="+", metavar="TABLE")
     options = parser.parse_args()
 
-    wanted = [[name, settings] for name, learner in discover().items() for settings in drawn(learner, options.each)]
+    wanted = [
+        [name, settings]
+        for name, learner in discover().items()
+        for settings in drawn(learner, round(options.each * learner.share))
+    ]
     wanted = json.loads(options.settings.read_text()) if options.settings else wanted
     tables = [(folder, name) for folder in options.folders for name in json.loads((folder / "index.json").read_text())]
     with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:

@@ -151,9 +151,9 @@ def test_group_means_do_not_show_a_row_its_own_answer():
 
 def test_crosses_find_a_pair_that_matters_only_together():
     random = np.random.default_rng(0)
-    codes = random.integers(10, size=(3000, 5))
-    answers = random.normal(size=(10, 10))[codes[:, 1], codes[:, 3]] + random.normal(size=3000)
-    fitted, _ = GroupMeans(99, crosses=3).fit(Matrix(codes.astype(np.float32), (10,) * 5), Target(answers), 0)
+    codes = random.integers(20, size=(3000, 5))
+    answers = random.normal(size=(20, 20))[codes[:, 1], codes[:, 3]] + random.normal(size=3000)
+    fitted, _ = GroupMeans(99, crosses=3).fit(Matrix(codes.astype(np.float32), (20,) * 5), Target(answers), 0)
     assert [sorted(pair) for pair in fitted.pairs.tolist()] == [[1, 3]]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 import safetensors.numpy
+from polars.testing import assert_frame_equal
 from tables import ROOT, mixed
 
 import fitwright
@@ -32,8 +33,7 @@ def test_files_of_format_1_still_give_their_answers(task):
     stored = pl.read_parquet(FIXTURES / f"format_1_{task}.parquet")
     model = fitwright.load(FIXTURES / f"format_1_{task}.fw")
     answers = model.predict(stored)
-    for name in answers.columns:
-        assert answers[name].to_list() == pytest.approx(stored[name].to_list(), rel=1e-4, abs=1e-5)
+    assert_frame_equal(answers, stored.select(answers.columns), rel_tol=1e-4, abs_tol=1e-5)
     assert "Expected on new rows" in model.inspect()
 
 

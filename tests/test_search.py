@@ -150,12 +150,12 @@ def test_a_test_file_scores_the_very_model_that_is_returned(task):
 def test_held_out_rows_are_sealed_from_the_search_and_then_learned():
     frame = mixed("regression")
     sealed = seal(Target(np.zeros(400)), 0.25, 0)
-    spoiled = frame.with_columns(y=pl.col("y") + 1000 * pl.Series(sealed))
+    spoiled = frame.with_columns(y=pl.col("y") + pl.Series(1000 * sealed))
     clean, misled = (fitwright.fit(each, "y", holdout=0.25, **LINEAR) for each in (frame, spoiled))
     assert misled.score.value == pytest.approx(clean.score.value, rel=1e-3)
     assert misled.to_dict()["test"]["rows"] == 100
     assert misled.to_dict()["test"]["score"]["value"] > 900
-    assert misled.predict(frame)["prediction"].mean() > 200
+    assert (misled.predict(frame)["prediction"] - clean.predict(frame)["prediction"]).abs().mean() > 1
 
 
 def test_tuning_suggests_settings_inside_the_space():

@@ -1,6 +1,7 @@
 """Standardised columns without gaps, for learners that weigh inputs or measure distances."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -50,7 +51,7 @@ class Basis:
             bend = np.where(is_skewed, 1 / np.maximum(middle - lowest, 1e-12), 0)
             pieces = [_piece(RAMP, numbers, lowest, highest, bend)]
         edges = [quantile(share) for share in np.linspace(0.005, 0.995, self.ramps + 1)]
-        for low, high in zip(edges, edges[1:], strict=False):
+        for low, high in pairwise(edges):
             useful = (high > low) & ((low > edges[0]) | (high < edges[-1]))
             pieces.append(_piece(RAMP, numbers[useful], low[useful], high[useful], scale=self.ramp_scale))
         for column in np.flatnonzero(levels):

@@ -12,13 +12,14 @@ from fitwright.problem.target import Target
 
 INNER_FOLDS = 10
 LEAST_ROWS = 2  # the mean of a group of one would be that row's own answer
-MOST_CELLS = 1 << 22  # of one cross's table of counts
+MOST_CELLS = (1 << 18) - 5  # of one cross's table of counts
 SCORING_ROWS = 30_000
+FEWEST_CROSSED = 16  # values in one column of a pair; learners find smaller interactions by themselves
 
 
 @dataclass(frozen=True)
 class GroupMeans:
-    """Appends shrunken group means. Training rows get means that were computed without them."""
+    """Appends shrunken group means. Training rows of small groups get means computed without them."""
 
     least_levels: int = 8
     crosses: int = 0  # how many pairs of columns, and numbers taken as categories, may be added
@@ -51,6 +52,8 @@ def _encode(
     counts = np.bincount(cells, minlength=len(keys) * INNER_FOLDS)
     group_counts = np.bincount(groups)
     other_counts = group_counts[groups] - counts[cells]
+    # A tree could single out a large group, and would read a row's own answer from the jitter of cross-fitting.
+    is_large = group_counts[groups] >= max(30, len(groups) / 200)
     means = np.empty((len(keys), answers.shape[1]), np.float32)
     trained = np.empty(answers.shape, np.float32)
     for index, answer in enumerate(answers.T):
@@ -58,7 +61,7 @@ def _encode(
         prior_rows = _prior_rows(group_counts, group_sums, answer)
         means[:, index] = group_sums / (group_counts + prior_rows)
         others = (group_sums[groups] - sums[cells]) / (other_counts + prior_rows)
-        trained[:, index] = others * (other_counts >= LEAST_ROWS)
+        trained[:, index] = np.where(is_large, means[groups, index], others * (other_counts >= LEAST_ROWS))
     shared = group_counts >= LEAST_ROWS
     return pair, keys[shared], means[shared], trained
 
@@ -85,7 +88,8 @@ def _promising_pairs(matrix: Matrix, left: Residuals, most: int) -> list[tuple[i
         (first, _), (second, size) = coded[pair[0]], coded[pair[1]]
         return first if pair[0] == pair[1] else (first * size + second) % MOST_CELLS
 
-    candidates = [(a, b) for a in coded for b in coded if a < b or (a == b and not matrix.levels[a])]
+    pairs = [(a, b) for a in coded for b in coded if a < b or (a == b and not matrix.levels[a])]
+    candidates = [(a, b) for a, b in pairs if max(coded[a][1], coded[b][1]) >= FEWEST_CROSSED]
     chosen: list[tuple[int, int]] = []
     while candidates and len(chosen) < most:
         fits = [_leave_one_out(groups(pair), answers) for pair in candidates]

@@ -16,8 +16,8 @@ MOST_LEAVES = 400_000  # of one fold's trees, to bound the size of a model
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Step, ...]:
-    means = GroupMeans(least_levels=3, crosses=settings["crosses"])
-    return (means, Arithmetic(settings["formulas"])) if settings["formulas"] else (means,)
+    formulas = [Arithmetic(settings["formulas"])] if settings["formulas"] else []
+    return *formulas, GroupMeans(least_levels=3, crosses=settings["crosses"])
 
 
 def leaves_of(settings: Settings, shape: Shape) -> int:

@@ -141,9 +141,9 @@ LEARNER = Learner(
     most_rows=lambda settings, shape: int(min(12_000 * shape.seconds + 2000, 150_000)),
     defaults={"reach": 2.0, "power": 0.4, "diagonal": 0.2, "relevance": 0.0, "crosses": 0},
     space={
-        "reach": Span(0.5, 8.0),
-        "power": Span(0.2, 0.5, log=False),
-        "diagonal": (0.0, 0.2, 1.0),
+        "reach": Span(1.0, 6.0),
+        "power": Span(0.3, 0.5, log=False),
+        "diagonal": (0.05, 0.3, 1.0),
         "relevance": (0.0, 0.5),
         "crosses": (0, 6),
     },

@@ -1,9 +1,11 @@
 """A small neural network with a learned embedding for each column."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.positions import Knots, Positions
 from fitwright.features.step import Step, starts_of
@@ -17,7 +19,8 @@ WORK_BETWEEN_CHECKS = 2e8  # weights times rows
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Step, ...]:
-    return GroupMeans(least_levels=30, crosses=settings["crosses"]), Positions(settings["knots"])
+    formulas = [Arithmetic(settings["formulas"])] if settings["formulas"] else []
+    return *formulas, GroupMeans(least_levels=30, crosses=settings["crosses"]), Positions(settings["knots"])
 
 
 def units_of(settings: Settings, shape: Shape) -> int:
@@ -72,13 +75,14 @@ def starting_state(layout: Layout, lesson: Lesson, settings: Settings, random: n
         state[VALUE], state[RATE], state[DECAY] = values.ravel(), rate, decay
         return state
 
-    columns, decay = len(layout.is_number), settings["decay"]
+    # More rows need less restraint.
+    columns, decay = len(layout.is_number), settings["decay"] * min(1000 / len(lesson.target), 2.0) ** 0.75
     table_rates = np.where(layout.is_number, settings["curve_rate"] / np.sqrt(settings["knots"]), 2.0)
     blocks = [
         block(np.ones(columns), settings["scale_rate"], settings["scale_rate"] * decay),
         block(np.zeros(len(layout.fixed)), table_rates.repeat(np.diff(layout.table_starts)), 2 * decay),
     ]
-    for layer, (inputs, outputs) in enumerate(zip(layout.sizes, layout.sizes[1:], strict=False)):
+    for layer, (inputs, outputs) in enumerate(pairwise(layout.sizes)):
         is_last = layer == len(layout.sizes) - 2
         spread = (0.1 if is_last else 1.2) / np.sqrt(columns * 1.5 if layer == 0 else inputs)
         weights = spread * random.standard_normal((inputs, outputs), np.float32)
@@ -148,30 +152,33 @@ LEARNER = Learner(
     steps=steps,
     cost=cost,
     defaults={
-        "rate": 0.01,
+        "rate": 0.02,
         "size": 1.0,
         "depth": 2,
         "embedding": 3,
         "knots": 16,
-        "curve_rate": 1.0,
+        "curve_rate": 2.0,
         "scale_rate": 3.0,
-        "decay": 0.05,
+        "decay": 0.08,
         "dropout": 0.1,
         "batch": 128,
         "patience": 2000.0,
-        "memory": 4.0,
+        "memory": 6.0,
+        "formulas": 0,
         "crosses": 0,
     },
     space={
-        "rate": Span(0.003, 0.03),
+        "rate": Span(0.006, 0.04),
         "size": Span(0.6, 1.6),
         "depth": (2, 3),
         "embedding": (1, 2, 4),
         "knots": (8, 16, 48),
-        "curve_rate": Span(0.05, 4.0),
+        "curve_rate": Span(0.3, 8.0),
         "scale_rate": Span(0.5, 8.0),
-        "decay": Span(0.01, 0.5),
-        "dropout": (0.0, 0.1, 0.25),
+        "decay": Span(0.02, 0.4),
+        "dropout": (0.03, 0.1, 0.25),
+        "batch": (64, 128),
+        "formulas": (0, 12),
         "crosses": (0, 6),
     },
     share=1.2,

@@ -20,6 +20,7 @@ from fitwright.search.workspace import Workspace
 BASELINE = "linear"
 GROWTH = 1.4  # of a stage's time over the one before
 MOST_CANDIDATES = 40
+TRIAL_FEE = 0.01  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
 BLENDING_SHARE = 0.04  # of the time
 
 
@@ -90,8 +91,11 @@ class Policy:
     def _claim(self, family: Family) -> float:
         if family.learner.name == BASELINE:
             return -1.0
+        fee = TRIAL_FEE * (self._deadline - self.started) * self.threads
         total = sum(other.learner.share for other in self.families)
-        return (family.seconds + 0.01) / (0.7 * family.learner.share / total + family.weight)
+        return (family.seconds + fee * (len(family.trials) + 0.1)) / (
+            0.7 * family.learner.share / total + family.weight
+        )
 
     def _fits(self, fold_seconds: float) -> bool:
         rounds = math.ceil(self.workspace.folding.trained / self.threads)
@@ -177,14 +181,17 @@ class Policy:
         return trial.losses[-1] - 2.5 * (trial.losses[-3] - trial.losses[-1]) > 1.02 * best
 
     def _has_converged(self) -> bool:
-        """Every learner has had its turn, and the second half of the search gained far less than the noise."""
+        """Every learner has had its turn, and the second half of the search gained next to nothing."""
         if not all(family.excuse or any(trial.is_over for trial in family.trials) for family in self.families):
             return False
         now, ended, loss = self._history[-1]
-        patience = 4 + math.sqrt(self._deadline - self.started)
+        # The more time the user offers, the smaller the gains that are worth waiting for.
+        seconds = max(self._deadline - self.started, 1)
+        patience = min(4 + math.sqrt(seconds), 4 * len(self.families))
         earlier = [then for when, count, then in self._history if when <= now / 2 and count <= ended - patience]
-        noise = (loss + 0.02) / math.sqrt(len(self.workspace.judged))
-        return bool(earlier) and earlier[-1] - loss < noise * 1.0 / patience
+        # Choosing among more trials gains about this much on the held-out rows by luck alone.
+        luck = 1.5 * (1 if self.workspace.target.classes else 2 * loss + 1e-6) / len(self.workspace.judged)
+        return bool(earlier) and earlier[-1] - loss < luck + loss * min(0.03 / seconds, 0.003)
 
     def _forget_worst(self) -> None:
         """Bounds the memory and the time of blending in a long search."""

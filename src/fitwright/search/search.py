@@ -38,6 +38,7 @@ class Found:
     judged: np.ndarray  # the rows that were held out
     scores: np.ndarray  # for those rows, from choices made without them
     unhurried: np.ndarray | None  # the same with no limit on latency, if the user set one
+    blended: np.ndarray  # for those rows, from the members and weights that were chosen
     tried: tuple[Tried, ...]
     notes: tuple[str, ...]
     interrupted: bool = False
@@ -97,6 +98,8 @@ def search(course: Course, learners: list[Learner], allowance: Allowance) -> Fou
     eligible = [
         trial for trial in policy.trials if trial.best and trial.learner.name in (budget.learners or discover())
     ]
+    if not eligible and budget.learners != ("constant",):
+        eligible = [trial for trial in policy.trials if trial.best]
     chosen, weights = choose(
         [trial.best for trial in eligible if trial.best],
         slice(None),
@@ -142,7 +145,8 @@ def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | No
 def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], scores: np.ndarray) -> Found:
     truth, prior = workspace.truth, workspace.prior
     # Weighed afresh, so that the weights follow from the members alone and a replay finds the same ones.
-    weights = weigh(stacked(chosen, slice(None), truth), truth, prior)
+    held_out = stacked(chosen, slice(None), truth)
+    weights = weigh(held_out, truth, prior)
     shares = {
         candidate.recipe.name: float(weight / (weights.members.sum() or 1))
         for candidate, weight in zip(chosen, weights.members, strict=True)
@@ -153,4 +157,4 @@ def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], s
         if trial.best
     )
     plan = Plan(workspace.folding, workspace.shape.seconds, tuple(candidate.recipe for candidate in chosen))
-    return Found(assemble(chosen, weights), plan, workspace.judged, scores, None, tried, ())
+    return Found(assemble(chosen, weights), plan, workspace.judged, scores, None, weights.scores(held_out), tried, ())

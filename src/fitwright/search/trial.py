@@ -164,4 +164,4 @@ class Trial:
         if len(losses) < 3:
             return False
         stalled = min(losses[-2:]) > min(losses[:-2]) * (1 - WORTHWHILE)
-        return stalled or losses[-1] > min(losses) * 1.01 or losses[-1] < 1e-12
+        return stalled or losses[-1] > min(losses) * 1.03 or losses[-1] < 1e-12

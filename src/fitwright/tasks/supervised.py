@@ -138,7 +138,7 @@ def _sealed_test(
     sealed = seal(training.target, problem.holdout, budget.seed)
     if not sealed.any() or np.count_nonzero(~sealed) < FEWEST_ROWS:
         raise InputError(
-            f"--holdout {problem.holdout} of {table.rows} rows leaves too few to test or to learn from. Change it, or leave it out."
+            f"--holdout {problem.holdout} of {table.rows} rows leaves too few to test or to learn from. Change it."
         )
     return sealed, [Labelled(rows_of(table, sealed), training.truth[sealed], 0, 0)]
 
@@ -210,7 +210,7 @@ def _predictor(encoding: Encoding, matrix: Matrix, found: Found, training: Train
     if training.target.classes:
         return Predictor(encoding, found.blend, None)
     judged = Matrix(matrix.values[found.judged], matrix.levels)
-    return Predictor(encoding, found.blend, fit_spread(judged, found.scores, training.target.values[found.judged]))
+    return Predictor(encoding, found.blend, fit_spread(judged, found.blended, training.target.values[found.judged]))
 
 
 def _outcome(job: Assignment, found: Found) -> Outcome:

@@ -98,7 +98,7 @@ def _meaning(column: TargetColumn, truth: np.ndarray, problem: Problem, raw: Raw
     if truth.min() == truth.max():
         only = column.labels[0] if classes else f"{truth[0]:g}"
         raise InputError(
-            f"Every row has the same {name}, {quote(only)}, so there is nothing to learn. Add rows with other values."
+            f"Every row has the same {name}, {quote(only)}, so there is nothing to learn. Add other cases."
         )
     if problem.task == Task.BINARY and classes > 2:
         raise InputError(
