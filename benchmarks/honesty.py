@@ -38,7 +38,7 @@ def shuffled(options: argparse.Namespace) -> None:
             ratios.append(facts["score"]["value"] / chance["value"])
             claims += chance["outcome"] == "better"
         print(
-            f"{kind}: loss over chance {np.mean(ratios):.3f} (lowest {min(ratios):.3f}); beat chance {claims} of {len(ratios)}"
+            f"{kind}: loss over chance {np.mean(ratios):.3f}, lowest {min(ratios):.3f}; claimed {claims} of {run + 1}"
         )
 
 

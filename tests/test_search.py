@@ -77,7 +77,7 @@ def test_a_learner_that_overruns_is_left_behind(add_learner):
     add_learner("stuck", fit=hang)
     model = fitwright.fit(mixed("binary"), "y", learners="stuck,linear", **QUICK)
     release.set()
-    assert "Skipped stuck: it did not finish a first model in time." in model.notes
+    assert "Skipped stuck: no model was ready in time." in model.notes
     assert model.to_dict()["members"]
 
 

@@ -18,7 +18,6 @@ from fitwright.search.weights import weigh
 from fitwright.search.workspace import Workspace
 
 BASELINE = "linear"
-GROWTH = 1.4  # of a stage's time over the one before
 MOST_CANDIDATES = 40
 TRIAL_FEE = 0.01  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
 BLENDING_SHARE = 0.04  # of the time
@@ -82,7 +81,7 @@ class Policy:
             for family in ranked:
                 active = [trial for trial in family.trials if not trial.is_over]
                 for trial, fold, _ in offers:
-                    if trial in active and self._fits(GROWTH * trial.stage_seconds):
+                    if trial in active and self._fits(trial.stage_seconds):
                         return trial, fold
                 if (alongside or not active) and (new := self._start(family)):
                     return new, 0

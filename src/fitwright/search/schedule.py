@@ -60,7 +60,6 @@ def run(chooser: Chooser, threads: int, tick: Callable[[], None]) -> bool:
                 trial, fold = done.ticket
                 trial.running.discard(fold)
                 trial.seconds += done.seconds
-                trial.stage_seconds = done.seconds
                 _deliver(chooser, trial, fold, done.result, done.error)
             tick()
     except KeyboardInterrupt:

@@ -22,6 +22,9 @@ from fitwright.search.trial import Candidate, Trial
 from fitwright.search.weights import weigh
 from fitwright.search.workspace import Workspace, choose_folding
 
+LATE = "Starting and reading used up the time, so this is only a baseline. Give more --seconds."
+INTERRUPTED = "Interrupted: this is the best model so far."
+
 
 @dataclass(frozen=True)
 class Tried:
@@ -40,6 +43,7 @@ class Found:
     unhurried: np.ndarray | None  # the same with no limit on latency, if the user set one
     blended: np.ndarray  # for those rows, from the members and weights that were chosen
     tried: tuple[Tried, ...]
+    baselines: dict[str, np.ndarray]  # scores like `scores`, of a baseline alone
     notes: tuple[str, ...]
     interrupted: bool = False
 
@@ -79,21 +83,11 @@ def search(course: Course, learners: list[Learner], allowance: Allowance) -> Fou
     policy = Policy(
         workspace, learners if matrix.levels else [], course.deadline, threads, memory, bool(budget.learners)
     )
+    is_late = time.monotonic() > course.deadline
     interrupted = schedule.run(policy, threads, lambda: course.tick(len(policy.trials), policy.loss))
-
-    notes = []
-    for family in policy.families:
-        if family.excuse or not (interrupted or any(trial.losses for trial in family.trials)):
-            notes.append(
-                f"Skipped {family.learner.name}: {family.excuse or 'it did not finish a first model in time'}."
-            )
-    if policy.converged:
-        notes.append("Stopped early, because more time was no longer helping.")
-    seen = min(rows, folding.most_rows * folding.trained)
-    if seen < rows:
-        notes.append(
-            f"Time and memory allowed learning from {seen:,} of the {rows:,} rows. More --seconds would use more."
-        )
+    if interrupted and not any(trial.best for trial in policy.trials):
+        raise KeyboardInterrupt  # there is no model to keep
+    notes = [LATE] if is_late else [INTERRUPTED] if interrupted else _notes(policy, rows)
 
     eligible = [
         trial for trial in policy.trials if trial.best and trial.learner.name in (budget.learners or discover())
@@ -115,6 +109,20 @@ def search(course: Course, learners: list[Learner], allowance: Allowance) -> Fou
     )
     unhurried = cross_validated(eligible, workspace, Allowance()) if budget.max_latency_ms else None
     return replace(found, unhurried=unhurried, notes=tuple(notes), interrupted=interrupted)
+
+
+def _notes(policy: Policy, rows: int) -> list[str]:
+    skipped: dict[str, list[str]] = {}
+    for family in policy.families:
+        if family.excuse or not any(trial.losses for trial in family.trials):
+            skipped.setdefault(family.excuse or "no model was ready in time", []).append(family.learner.name)
+    notes = [f"Skipped {', '.join(names)}: {why}." for why, names in skipped.items()]
+    if policy.converged:
+        notes.append("Stopped early, because more time was no longer helping.")
+    folding = policy.workspace.folding
+    if (seen := folding.most_rows * folding.trained) < rows:
+        notes.append(f"Time and memory allowed learning from {seen:,} of the {rows:,} rows. Give more --seconds.")
+    return notes
 
 
 def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | None:
@@ -156,5 +164,9 @@ def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], s
         for trial in trials
         if trial.best
     )
+    linear = [trial for trial in trials if trial.best and trial.learner.name == BASELINE]
+    baselines = {BASELINE: cross_validated(linear, workspace, Allowance())} if linear else {}
     plan = Plan(workspace.folding, workspace.shape.seconds, tuple(candidate.recipe for candidate in chosen))
-    return Found(assemble(chosen, weights), plan, workspace.judged, scores, None, weights.scores(held_out), tried, ())
+    return Found(
+        assemble(chosen, weights), plan, workspace.judged, scores, None, weights.scores(held_out), tried, baselines, ()
+    )

@@ -22,6 +22,14 @@ class Allowance:
     folds: float = 0.6e6  # further fold models are kept within this
     fewest_folds: int = 2  # any two have, between them, learned from every row
 
+    @classmethod
+    def within(cls, milliseconds: float | None, columns: int, outputs: int) -> "Allowance":
+        """What is left of a limit on latency once a row has been read and its answer written."""
+        if milliseconds is None:
+            return cls()
+        left = max(1e6 * milliseconds - 1.5e5 - 5e3 * (columns + outputs), 3e4)
+        return cls(left, left, fewest_folds=1)
+
 
 def choose(
     candidates: Sequence[Candidate],

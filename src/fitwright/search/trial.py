@@ -1,6 +1,7 @@
 """One learner with one set of settings, trained on every fold, a stage at a time."""
 
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from fitwright.search.weights import Weights, weigh
 from fitwright.search.workspace import BLOCKS, View, Workspace
 
 BEND = "bend_target"  # a setting that every learner has: learn the logarithm of a skewed number
+GROWTH = 1.4  # of a stage's time over the one before
 FLOORS = (0.003, 0.03, 0.3)
 WORTHWHILE = 5e-4  # the least relative gain that counts as progress
 
@@ -56,13 +58,18 @@ class Trial:
         self.running: set[int] = set()
         self.waiting: list[list[Stage | None]] = [[] for _ in range(folds)]
         self._latest: list[Stage] = []
-        self.stage_seconds = learner.cost(recipe.settings, self.shape).seconds
+        self._fold_seconds = [learner.cost(recipe.settings, self.shape).seconds] * folds
         self._stages: dict[int, Iterator[Stage]] = {}
         self._steps: dict[int, tuple[Transform, ...]] = {}
 
     @property
     def is_over(self) -> bool:
         return self.stop.is_set()
+
+    @property
+    def stage_seconds(self) -> float:
+        """A guess for one fold's next stage. The quickest fold paid for no compiling, and first stages are long."""
+        return min(self._fold_seconds) * (GROWTH if len(self.losses) > 1 else 0.6)
 
     def end(self) -> None:
         self.stop.set()
@@ -103,7 +110,10 @@ class Trial:
                 ready.shared,
             )
             stages[fold] = self.learner.fit(lesson, settings)
-        return next(stages[fold], None)
+        started = time.thread_time()
+        stage = next(stages[fold], None)
+        self._fold_seconds[fold] = time.thread_time() - started
+        return stage
 
     def receive(self, fold: int, stage: Stage | None) -> None:
         """Scores the trial each time that every fold has another stage."""
