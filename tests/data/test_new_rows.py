@@ -181,3 +181,38 @@ def test_a_mostly_unreadable_file_is_refused_as_a_whole(saved):
         'Column "point" held numbers in training, but 18 of 20 rows in new.csv hold text, such as "large" on '
         "line 4. Put numbers there, or leave the cells empty where the value is unknown."
     )
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize(("name", "good"), [("point", "0.5"), ("iso", "1970-01-14"), ("part", "410")])
+def test_a_broken_formula_is_a_gap_with_a_note_but_no_refusal(name, good, repeats):
+    new = read(name, [good, "#N/A", "#REF!", "#REF!", "#REF!"] * repeats)
+    assert np.isnan(new.table.values[name][:5]).tolist() == [False, True, True, True, True]
+    assert new.notes == {row: f'{name}: "#REF!" is a spreadsheet error' for row in range(5 * repeats) if row % 5 > 1}
+    Tally().add(new).refuse_mostly_unreadable()
+    assert not read(name, ["#REF!"] * repeats, missing=("#REF!",)).notes
+
+
+@pytest.mark.parametrize("level", ["ann@corp.com", "(555) 010-1234", "ACC00412345", "123E4567-E89B-12D3-A456-42661"])
+def test_a_level_that_identifies_someone_is_a_digest_that_still_matches(level):
+    schema = infer_table(read_raw({"who": [level] * 20 + ["2019-2020"] * 10})).schema
+    hidden, clear = schema.columns[0].levels
+    assert (hidden.startswith("blake2:"), clear) == (True, "2019-2020")
+    assert read_new_rows(schema, read_raw({"who": [level]})).table.values["who"].tolist() == [0]
+
+
+def test_an_index_that_is_not_read_is_named():
+    frame = pd.DataFrame({"day": [1, 2], "x": [3, 4]})
+    assert 'index "day"' in read_raw(frame.set_index("day")).notes[0]
+    assert not read_raw(frame).notes
+    assert not read_raw(frame.set_index("day"), expect=["day"]).notes
+
+
+def test_a_stray_nul_is_named(saved):
+    with pytest.raises(InputError, match="NUL characters"):
+        read_raw(saved("a,b\n" + "one,1\n" * 200 + "t\0wo,2\n"))
+
+
+def test_kinds_must_be_a_dict():
+    with pytest.raises(InputError, match="as a dict"):
+        ReadOptions(kinds=["x"])

@@ -29,7 +29,10 @@ def text_pieces(path: Path, encoding: str) -> Iterator[str]:
                     )
                 piece = (piece + end).replace("\ufeff", "").rstrip("\0\x1a")
                 if "\0" in piece:
-                    raise UnicodeError
+                    raise InputError(
+                        f"{path.name} holds NUL characters, so it is damaged or is not text in {encoding}. Remove "
+                        "them, name its encoding with --encoding, or save it as CSV, Excel or Parquet."
+                    )
                 yield piece if piece.endswith("\n") else piece + "\n"
     except UnicodeError:
         raise _not_text(path, encoding) from None

@@ -8,7 +8,7 @@ import polars as pl
 
 from fitwright.data.cells import Cells, listed, plain
 from fitwright.data.raw import IN_MEMORY, RawTable, check_width, unique_names
-from fitwright.data.spelling import quote
+from fitwright.data.spelling import listing, quote
 from fitwright.errors import InputError
 
 # Up to this many rows, taking the cells out in one call beats handling each column.
@@ -133,7 +133,9 @@ def _from_pandas(frame: Any, expect: Sequence[str]) -> RawTable:
     for level in frame.index.names:
         if level in expect and level not in by_name:
             by_name[level] = _pandas_cells(frame.index.get_level_values(level).to_series())
-    return RawTable(IN_MEMORY, by_name, len(frame))
+    unread = [str(level) for level in frame.index.names if level is not None and str(level) not in by_name]
+    notes = (f"Did not read the index {listing(unread)}. To make it a column, call reset_index().",) if unread else ()
+    return RawTable(IN_MEMORY, by_name, len(frame), notes)
 
 
 def _pandas_cells(column: Any) -> Cells:

@@ -1,5 +1,6 @@
 """Reading a column that is neither numbers nor times: categories, identifiers and free text."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from math import nan
@@ -18,6 +19,8 @@ from fitwright.data.table import Column, Kind
 _CLEAR_LEVELS = 50
 _CLEAR_LENGTH = 40
 _CLEAR_ROWS = 5
+# These identify someone however many rows share them: e-mail addresses, UUIDs, telephone and account numbers.
+_IDENTIFYING = re.compile(r"\S@\S+\.\w|[\da-f]{8}-[\da-f]{4}-|\d{7}|\d{3}\)?[ .-]\d{2,3}[ .-]\d{4}")
 _FEWEST_TO_JUDGE = 10
 _IDENTIFIER_SHARE = 0.9
 _TEXT_SHARE = 0.3
@@ -97,7 +100,8 @@ def _is_prose(texts: list[str]) -> bool:
 
 def _stored(key: str, levels: Levels, column: Column) -> str:
     is_shared = len(levels.counts) <= _CLEAR_LEVELS and levels.counts[key] >= _CLEAR_ROWS
-    if not is_shared or len(key) > _CLEAR_LENGTH or not key.isprintable() or key.startswith(DIGEST_PREFIX):
+    is_plain = len(key) <= _CLEAR_LENGTH and key.isprintable() and not key.startswith(DIGEST_PREFIX)
+    if not is_shared or not is_plain or _IDENTIFYING.search(key.lower()):
         return digest(key)
     return key if column.exact_spelling else tidy(as_spelled(levels.commonest[key]))
 

@@ -23,7 +23,7 @@ from fitwright.data.measures import plain_number_columns
 from fitwright.data.numbers import parse_number
 from fitwright.data.raw import DEFAULTS, RawTable, ReadOptions
 from fitwright.data.readers import READERS, Locale, Trouble, as_spelled, split_column
-from fitwright.data.spelling import listing, quote
+from fitwright.data.spelling import FORMULA_ERRORS, fold, listing, quote
 from fitwright.data.table import DATE_ORDERS, Column, Kind, Schema, Table
 from fitwright.data.times import parse_time
 from fitwright.errors import InputError
@@ -101,6 +101,10 @@ class _Findings:
         first = first or Unreadable(column.kind, 0, text, self.raw.place(rows[0]), is_ambiguous)
         self.unreadable[column.name] = replace(first, count=first.count + len(rows))
 
+    def add_broken(self, column: Column, cell: str, rows: list[int]) -> None:
+        """Not counted towards a refusal: training may have had as many, and learned from them as gaps."""
+        self.remark(f"{column.name}: {quote(cell)} is a spreadsheet error", rows)
+
     def add_far(self, column: Column, rows: list[int]) -> None:
         self.remark(f"{column.name}: far outside the range seen in training", rows)
 
@@ -171,6 +175,8 @@ def _read_few(needed: list[tuple[Column, Cells]], locale: Locale, findings: _Fin
                 value = nan
             elif value < low or value > high:
                 findings.add_far(column, [row])
+            elif value != value and _is_broken(cell, column):
+                findings.add_broken(column, cell, [row])
             floats.append(value)
         if findings.raw.rows > 1 and column.kind in _MEASURES:
             _refuse_other_locale(cells, listed(cells), column, locale, findings.raw)
@@ -179,6 +185,10 @@ def _read_few(needed: list[tuple[Column, Cells]], locale: Locale, findings: _Fin
         column.name: values.astype(np.float32) if column.levels else values
         for (column, _), values in zip(needed, matrix, strict=True)
     }
+
+
+def _is_broken(cell: Any, column: Column) -> bool:
+    return isinstance(cell, str) and "#" in cell and fold(cell) in FORMULA_ERRORS and fold(cell) not in column.missing
 
 
 def _plain_numbers(needed: list[tuple[Column, Cells]], locale: Locale) -> dict[str, np.ndarray]:
@@ -210,6 +220,9 @@ def _read_many(cells: Cells, column: Column, locale: Locale, findings: _Findings
             rows_of.setdefault(index, []).append(row)
         for index, rows in rows_of.items():
             findings.add(column, split.rest.cells[index], troubles[index], rows)
+    for index, cell in enumerate(split.rest.cells):
+        if readings[index] != readings[index] and _is_broken(cell, column):
+            findings.add_broken(column, cell, split.rows[split.rest.codes == index].tolist())
     if column.kind in _MEASURES:
         _refuse_other_locale(cells, split.rest.cells, column, locale, findings.raw)
         low, high = map(np.float64, column.usual)

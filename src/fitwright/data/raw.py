@@ -36,6 +36,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))
         _check_choice("--date-order", self.date_order, tuple(DATE_ORDERS))
+        if not isinstance(self.kinds or {}, Mapping):
+            raise InputError('Give kinds as a dict of columns and their kinds, such as {"postcode": "category"}.')
         for kind in (self.kinds or {}).values():
             _check_choice("--kind", kind, _CHOSEN_KINDS)
         if self.header_row is not None and (not isinstance(self.header_row, int) or self.header_row < 0):

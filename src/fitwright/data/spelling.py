@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 DIGEST_PREFIX = "blake2:"
 
+# Unlike #N/A, these say that a formula broke, not that a value is unknown.
+FORMULA_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"})
 # These never name a real thing, so they are gaps in any column.
-GAP_MARKERS = frozenset(
-    {"", "?", "n/a", "nan", "null", "(null)", "<na>", "nat", "\\n", "(blank)", "(empty)"}
-    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+GAP_MARKERS = FORMULA_ERRORS | frozenset(
+    {"", "?", "n/a", "nan", "null", "(null)", "<na>", "nat", "\\n", "(blank)", "(empty)", "#n/a", "#na", "#nv"}
 )
 # "NA" is a region and "None" a kind of damage, but among numbers or dates they can only be gaps.
 NUMBER_GAP_MARKERS = GAP_MARKERS | frozenset(
