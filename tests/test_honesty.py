@@ -82,3 +82,31 @@ def test_evaluating_odd_rows_says_what_was_done(models):
     assert (alone.score.low, alone.metrics["roc_auc"]) == (None, None)
     with pytest.raises(fitwright.InputError, match="nothing to score"):
         models["binary"].evaluate(new.with_columns(y=pl.lit("other")))
+
+
+def test_copied_rows_do_not_flatter_the_score(compiled):
+    random = np.random.default_rng(0)
+    once = pl.DataFrame(random.normal(size=(300, 5))).with_columns(y=random.normal(size=300))
+    model = fitwright.fit(pl.concat([once] * 3), "y", holdout=0.2, seconds=3, quiet=True)
+    facts = model.to_dict()
+    assert not facts["suspected_leaks"]
+    assert min(facts["score"]["value"], facts["test"]["score"]["value"]) > 0.85
+    assert any("600 repeated rows" in note for note in model.notes)
+
+
+def test_rows_that_repeat_because_the_columns_are_coarse_are_no_copies():
+    frame = mixed("binary").select("shop", "plan", "y")
+    assert not any("repeated" in note for note in fitwright.fit(frame, "y", **LINEAR).notes)
+
+
+def test_training_rows_are_no_test():
+    frame = mixed("binary")
+    with pytest.raises(fitwright.InputError, match="also a training row"):
+        fitwright.fit(frame, "y", test=frame.head(100), **LINEAR)
+    model = fitwright.fit(frame.head(300), "y", test=frame.tail(150), **LINEAR)
+    assert any(note.startswith("50 of the 150") for note in model.notes)
+
+
+def test_a_class_of_one_row_does_not_wreck_the_estimate():
+    model = fitwright.fit({"x": [0.1, 2.5, 1.2, 3.3, 0.7], "y": list("aaaab")}, "y", **LINEAR)
+    assert model.score.value < 1.5

@@ -53,6 +53,9 @@ def test_useless_columns_are_left_out_with_their_reasons(task):
         ("multiclass", pl.col("y").str.len_chars() + pl.col("rate") / 20, "by its values"),
         ("regression", pl.col("y") * 1.19 + pl.col("rate") / 10, "by its values"),
         ("regression", (pl.col("y") / 10).exp(), "by its values"),
+        ("regression", pl.when(pl.col("weight") > 0.7).then("y"), "by its values"),
+        ("binary", pl.when(pl.col("weight") > 0.7).then("y"), "by its values"),
+        ("binary", pl.when(pl.col("y") == "late").then("weight"), "by where it is blank"),
     ],
 )
 def test_giveaways_are_named(task, leak, how):
@@ -119,3 +122,37 @@ def test_rows_without_a_target_are_counted_and_rare_classes_kept():
 def test_impossible_requests_are_refused(frame, options, told):
     with pytest.raises(InputError, match=told):
         fitwright.fit(frame, "y", quiet=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("year", range(1960, 2020), None),
+        ("age", range(18, 42), None),
+        ("ticket", range(48213, 48313), "row number"),
+        ("n", range(20), "row number"),
+        ("PATIENTID", range(0, 9000, 90), "identifier"),
+        ("amount_paid", range(0, 9000, 90), None),
+        ("id", [*range(0, 9000, 90), *range(0, 2000, 90)], "identifier"),
+    ],
+)
+def test_whole_numbers_are_told_from_identifiers(name, values, reason):
+    frame = mixed("regression", len(values)).with_columns(pl.Series(name, values))
+    assert screened(frame).left_out.get(name) == reason
+
+
+def test_a_copy_of_a_rare_class_is_left_out():
+    frame = mixed("binary").with_columns(y=(pl.int_range(pl.len()) % 100 == 99).cast(int)).with_columns(again="y")
+    assert screened(frame).left_out == {"again": "copy of the target"}
+
+
+def test_a_leak_is_found_in_a_wide_table_with_a_rare_class():
+    frame = pl.DataFrame(random.normal(size=(10_000, 600))).with_columns(y=pl.int_range(pl.len()) % 400 == 0)
+    assert list(screened(frame.with_columns(leak=pl.col("y") * 9 + pl.col("column_0") / 9)).suspects) == ["leak"]
+
+
+def test_an_arrays_target_may_be_a_position():
+    values = mixed("regression").select("size", "rate", "y").to_numpy()
+    assert fitwright.fit(values, np.int64(-1), **LINEAR).target == "x2"
+    with pytest.raises(InputError, match="not its values"):
+        fitwright.fit(values[:, :2], values[:, 2])

@@ -8,11 +8,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fitwright.data.raw import DEFAULTS, ReadOptions
 from fitwright.data.writing import check_output
 from fitwright.errors import InputError
+from fitwright.model.file import is_model
 
-_TABLE_ENDINGS = {".csv", ".tsv", ".txt", ".gz", ".xls", ".xlsx", ".parquet", ".jsonl"}
 _READING = [field.name for field in dataclasses.fields(ReadOptions)]
 
 
@@ -28,18 +30,29 @@ def reading_options(given: dict[str, Any]) -> ReadOptions:
 
 
 def check_model_output(path: str | os.PathLike[str], inputs: Iterable[object]) -> None:
+    """A model may replace only another model."""
     check_output(path, inputs)
-    if Path(path).suffix.lower() in _TABLE_ENDINGS:
-        raise InputError(
-            f"{Path(path).name} is the name of a table, and a model is not one. Use a name such as model.fw."
-        )
+    file = Path(path).expanduser()
+    if file.is_file() and file.stat().st_size and file.suffix != ".fw" and not is_model(file):
+        raise InputError(f"{file} exists and is not a model, so it was left alone. Choose a name such as model.fw.")
 
 
-def names(given: str | Iterable[str] | None) -> tuple[str, ...]:
+def names(given: Any) -> tuple[str, ...]:
     """One name, or several."""
     if given is None:
         return ()
-    return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
+    return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
+
+
+def target_name(target: Any, data: Any) -> str:
+    """An array's columns may also be given by position."""
+    if isinstance(target, numbers.Integral) and isinstance(data, np.ndarray) and data.ndim == 2:
+        return f"x{int(target) + data.shape[1] * (int(target) < 0)}"
+    if len(names(target)) > 20:
+        raise InputError("The target is the name of a column, not its values. Put them in the table, and name it.")
+    if len(names(target)) != 1:
+        raise InputError("Name one column to predict, with --target.")
+    return names(target)[0]
 
 
 def plain(value: Any) -> Any:

@@ -9,6 +9,7 @@ from fitwright.errors import InputError
 
 if TYPE_CHECKING:
     from fitwright.api.model import Model
+    from fitwright.model.record import Evaluation
 
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str] | None
@@ -16,7 +17,7 @@ Names = str | Iterable[str] | None
 
 def fit(
     data: Any,
-    target: Names = None,
+    target: str | int | Iterable[str] | None = None,
     *,
     seconds: float = 30,
     task: str | None = None,
@@ -60,14 +61,14 @@ def fit(
     """
     started = time.monotonic()
     from fitwright.api.model import Model
-    from fitwright.api.options import check_model_output, names, plain, reading_options
+    from fitwright.api.options import check_model_output, names, plain, reading_options, target_name
     from fitwright.problem.problem import Budget, Problem
     from fitwright.report.progress import Progress
     from fitwright.tasks import supervised
 
     if out is not None:
         check_model_output(out, [data, test, replay])
-    record = None if replay is None else (replay if isinstance(replay, Model) else load(replay))._core.record
+    record = None if replay is None else _opened(replay)._core.record
     if record:
         changed = {"task": task, "criterion": criterion, "drop": drop, "keep": keep, "holdout": holdout}
         changed |= {"learners": learners, "seed": seed, "include_rows": include_rows, "max_latency_ms": max_latency_ms}
@@ -75,10 +76,8 @@ def fit(
             raise InputError(f"A replay uses the options of its model. Leave out --{given[0].replace('_', '-')}.")
         problem, budget = record.replayed(names(target), plain(threads))
     else:
-        if len(names(target)) != 1:
-            raise InputError("Name one column to predict, with --target.")
         problem = Problem(
-            names(target)[0],
+            target_name(target, data),
             task,
             criterion,
             names(drop),
@@ -108,3 +107,23 @@ def load(path: PathLike) -> "Model":
     from fitwright.model import file
 
     return Model(file.load(os.fspath(path)), file=path)
+
+
+def predict(model: "PathLike | Model", data: Any, out: PathLike | None = None, **reading: Any) -> Any:
+    """`Model.predict` for a model or its file; with `out`, `Model.predict_to_file`."""
+    opened = _opened(model)
+    return opened.predict(data, **reading) if out is None else opened.predict_to_file(data, out, **reading)
+
+
+def evaluate(model: "PathLike | Model", data: Any, **reading: Any) -> "Evaluation":
+    """`Model.evaluate` for a model or its file."""
+    return _opened(model).evaluate(data, **reading)
+
+
+def inspect(model: "PathLike | Model") -> str:
+    """`Model.inspect` for a model or its file."""
+    return _opened(model).inspect()
+
+
+def _opened(model: "PathLike | Model") -> "Model":
+    return load(model) if isinstance(model, str | os.PathLike) else model

@@ -114,7 +114,7 @@ def predict(
 ) -> None:
     """Write an answer for each row of DATA, in order."""
     options = _reading_options(locals())
-    written = verbs.load(model).predict_to_file(data, out, **options)
+    written = verbs.predict(model, data, out, **options)
     from fitwright.report import text
 
     for note in written["notes"]:
@@ -137,7 +137,7 @@ def evaluate(
 ) -> None:
     """Score a model on rows whose target is known."""
     options = _reading_options(locals())
-    evaluation = verbs.load(model).evaluate(data, **options)
+    evaluation = verbs.evaluate(model, data, **options)
     from fitwright.report import plain_data, text
 
     _print(plain_data.of_evaluation(evaluation) if as_json else text.printable(text.evaluated(evaluation)))

@@ -14,6 +14,7 @@ from fitwright.problem.target import Task
 
 # Cross-validated rows are not independent: each helped to train the models that judge the others.
 CROSS_VALIDATED_NOISE = 1.2
+POSITIVE_WORDS = {"1", "1.0", "+1", "+", "+ve", "pos", "positive", "present"}
 
 
 def evaluation(
@@ -85,7 +86,7 @@ def _positive_class(meaning: Meaning) -> int | None:
     """Of two classes: the one that reads as yes, or else the rarer."""
     if meaning.task is not Task.BINARY:
         return None
-    yes = [bool(TRUTHS.get(fold(label))) or label in ("1", "1.0") for label in meaning.target.labels]
+    yes = [bool(TRUTHS.get(fold(label))) or fold(label) in POSITIVE_WORDS for label in meaning.target.labels]
     return yes.index(True) if sum(yes) == 1 else int(meaning.prior[0] <= 0)
 
 

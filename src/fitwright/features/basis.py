@@ -11,6 +11,7 @@ from fitwright.features.step import Matrix, require, shaped, within
 from fitwright.problem.target import Target
 
 SAMPLE_CELLS = 400_000
+FARTHEST = 10  # training ranges to which a straight line is followed; beyond that a value is likelier a slip
 RAMP, LEVEL, GAP = 0, 1, 2
 # The rows of `BasisColumns.recipe`. A ramp is `(bent(clip(x, LOW, HIGH)) - SHIFT) * SCALE`, and 0 in a gap.
 LOW, HIGH, BEND, SHIFT, SCALE = range(5)
@@ -42,7 +43,8 @@ class Basis:
         def quantile(share: float) -> np.ndarray:
             return ordered[((present[numbers] - 1) * share).astype(int), np.arange(len(numbers))]
 
-        pieces = [_piece(RAMP, numbers, -np.inf, np.inf)]
+        far = FARTHEST * (quantile(1) - quantile(0))
+        pieces = [_piece(RAMP, numbers, quantile(0) - far, quantile(1) + far)]
         if self.tame:
             low, high, middle = quantile(0.02), quantile(0.98), quantile(0.5)
             reach = np.where(high > low, high - low, np.inf)

@@ -1,6 +1,8 @@
 """Gradient-boosted trees."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,6 +64,8 @@ def binned(lesson: Lesson) -> Binned:
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     chosen, outputs = parameters(settings, lesson), lesson.target.outputs
     booster = Booster(binned(lesson), outputs, chosen)
+    # LightGBM all but rules out a class that this fold lacks, which no number of rows could justify.
+    limit = math.log(len(lesson.target)) + 2 if lesson.target.classes else math.inf
     parts: list[Trees] = []
     held_out = np.zeros((len(lesson.valid), outputs), np.float32)
     most_rounds = max(MOST_LEAVES // (chosen["num_leaves"] * outputs), 30)
@@ -72,7 +76,8 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
             booster.add_round()
         if booster.rounds() == before:
             return
-        parts.append(booster.trees(before, chosen["num_leaves"]))
+        added = booster.trees(before, chosen["num_leaves"])
+        parts.append(replace(added, leaves=added.leaves.clip(-limit, limit)))
         held_out = held_out + parts[-1].apply(lesson.valid)
         parts = [Trees.joined(parts)]
         yield Stage(parts[0], held_out)

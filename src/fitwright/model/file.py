@@ -86,6 +86,14 @@ def load(path: str | Path) -> Model:
     return model
 
 
+def is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return DOCUMENT in archive.namelist()
+    except DAMAGE:
+        return False
+
+
 class _Refusal(Exception):
     """Not a ValueError, which msgspec would reword."""
 

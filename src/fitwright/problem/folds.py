@@ -44,6 +44,9 @@ class Folding:
 
 def deal(target: Target, parts: int, random: np.random.Generator) -> np.ndarray:
     """A part for each of the rows, which must be in random order. Each class is spread evenly."""
+    if target.groups is not None:
+        leaders, groups = target.leaders()
+        return deal(Target(target.values[leaders], target.classes), parts, random)[groups]
     dealt = ((np.arange(len(target), dtype=np.int32) + int(random.integers(parts))) % parts).astype(np.int32)
     if not target.classes:
         return dealt
@@ -54,6 +57,9 @@ def deal(target: Target, parts: int, random: np.random.Generator) -> np.ndarray:
 
 def seal(target: Target, share: float, seed: int) -> np.ndarray:
     """A mask of the rows to keep from the search as a test."""
+    if target.groups is not None:
+        leaders, groups = target.leaders()
+        return seal(Target(target.values[leaders], target.classes), share, seed)[groups]
     shuffled = np.random.default_rng([seed, len(target)]).permutation(len(target))
     if target.classes:
         shuffled = shuffled[np.argsort(target.values[shuffled], kind="stable")]

@@ -13,21 +13,9 @@ _WITHOUT_VALUES = {
     Kind.TEXT: "free text",
     Kind.OTHER: "not a single value",
 }
-_IDENTIFYING_WORDS = {
-    "id",
-    "uid",
-    "uuid",
-    "key",
-    "index",
-    "idx",
-    "nr",
-    "no",
-    "rowid",
-    "rownames",
-    "serial",
-    "ref",
-}
-_WEAK_LAST_WORDS = {"number", "num", "code", "row", "reference"}
+_SURE_WORDS = {"id", "uid", "uuid", "rowid", "rownames", "unnamed", "ssn"}
+_LIKELY_LAST_WORDS = {"#", "key", "idx", "nr", "no", "num", "number", "serial", "ref", "reference", "code", "row"}
+_LIKELY_LAST_WORDS |= {"phone", "telephone", "mobile"}
 _FEWEST_ROWS = 10
 
 
@@ -48,30 +36,35 @@ def _reason(column: Column, values: np.ndarray) -> str | None:
         return "empty"
     if (head == head[0]).all() and (values == head[0]).all():
         return "constant"
-    if column.kind is not Kind.NUMBER or column.unit or not _distinct_wholes(head) or not _distinct_wholes(values):
+    if column.kind is not Kind.NUMBER or column.unit or _distinct_share(head) < 0.3:
         return None
-    present = values[~np.isnan(values)]
-    span, steps = present.max() - present.min() + 1, np.diff(present)
-    in_order = (steps > 0).all() or (steps < 0).all()
-    # Rows may have been filtered or shuffled since they were numbered.
-    if (in_order and span <= 1.5 * len(present)) or (len(present) >= 50 and span <= 1.1 * len(present)):
+    distinct, present = _distinct_share(values), values[~np.isnan(values)]
+    if distinct >= 0.95 and _counts_rows(present):
         return "row number"
-    return "identifier" if _named_as_identifier(column.name) else None
+    return "identifier" if distinct >= 0.5 and _named_as_identifier(column.name, distinct >= 0.9) else None
 
 
-def _distinct_wholes(values: np.ndarray) -> bool:
+def _distinct_share(values: np.ndarray) -> float:
+    """Of a well-filled column of whole numbers; 0 for any other."""
     present = values[~np.isnan(values)]
     if len(present) < max(_FEWEST_ROWS, len(values) / 2) or (present % 1).any():
-        return False
-    return len(np.unique(present)) >= 0.95 * len(present)
+        return 0.0
+    return float(np.count_nonzero(np.diff(np.sort(present))) + 1) / len(present)
 
 
-def _named_as_identifier(name: str) -> bool:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)]
-    if not words:
+def _counts_rows(values: np.ndarray) -> bool:
+    """Rows may have been filtered or shuffled since they were numbered. Years and short runs are measures."""
+    low, high, steps = values.min(), values.max(), np.diff(values)
+    if 1700 <= low <= high <= 2100 or (len(values) < 50 and low not in (0, 1)):
         return False
-    # "price_index" and "no_of_rooms" are measures, unlike "index" and "order_no".
-    last_identifies = words[-1] in _IDENTIFYING_WORDS | _WEAK_LAST_WORDS | {"#"} and (
-        words[-1] != "index" or len(words) == 1
-    )
-    return last_identifies or words[0] in ("id", "unnamed")
+    in_order = (steps > 0).all() or (steps < 0).all()
+    return bool(high - low + 1 <= len(values) * (1.5 if in_order else 1.1 if len(values) >= 50 else 0))
+
+
+def _named_as_identifier(name: str, is_distinct: bool) -> bool:
+    """ "price_index", "no_of_rooms" and "paid" are measures, unlike "index", "order_no" and "userid"."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)] or [""]
+    if words[0] in _SURE_WORDS or words[-1] in _SURE_WORDS or words == ["index"]:
+        return True
+    ends_in_id = words[-1].endswith("id") and not re.search(r"(pa|val|liqu|flu|sol|ac|gr|lip|b|hum)id$", words[-1])
+    return is_distinct and (ends_in_id or words[-1] in _LIKELY_LAST_WORDS)

@@ -20,6 +20,7 @@ class Task(StrEnum):
 class Target:
     values: np.ndarray  # class indices, or standardised numbers
     classes: int = 0
+    groups: np.ndarray | None = None  # rows that share a number here are never split apart
 
     def __len__(self) -> int:
         return len(self.values)
@@ -29,7 +30,19 @@ class Target:
         return self.classes if self.classes > 2 else 1
 
     def take(self, rows: np.ndarray | slice) -> "Target":
-        return Target(self.values[rows], self.classes)
+        return Target(self.values[rows], self.classes, None if self.groups is None else self.groups[rows])
+
+    def leaders(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first row of each group, in order, and for each row the position of its group among those."""
+        if self.groups is None:
+            return np.arange(len(self)), np.arange(len(self))
+        _, firsts, groups = np.unique(self.groups, return_index=True, return_inverse=True)
+        leaders = np.sort(firsts)
+        return leaders, np.searchsorted(leaders, firsts)[groups]
+
+    def repetition(self) -> float:
+        """How much groups inflate the variance of a mean over the rows."""
+        return 1.0 if self.groups is None else float((np.bincount(self.groups) ** 2).sum()) / len(self)
 
     def columns(self) -> np.ndarray:
         """What `expected` gives for a perfect model: the numbers, or 0 and 1 for each class."""

@@ -13,8 +13,8 @@ def screening_notes(left_out: Mapping[str, str], suspects: Mapping[str, str]) ->
         notes[-1] += " Use --keep to learn from a column anyway."
     for how, names in _grouped(suspects).items():
         notes.append(
-            f"Possible leak: {names} alone gives the target away, {how}. The headline score is of a model without it, "
-            "which also answers any row that lacks it. If it is known before the target is, pass --keep."
+            f"Possible leak: {names}. Such a column alone gives the target away, {how}. The headline score is of a "
+            "model without it, which also answers any row that lacks it. If it is known in time, pass --keep."
         )
     return notes
 

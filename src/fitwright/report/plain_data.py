@@ -5,7 +5,7 @@ from typing import Any
 
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome
-from fitwright.report.text import verdict
+from fitwright.report.text import headline_verdict, verdict
 
 
 def of_evaluation(evaluation: Evaluation) -> dict[str, Any]:
@@ -15,6 +15,7 @@ def of_evaluation(evaluation: Evaluation) -> dict[str, Any]:
 def of_model(model: Model) -> dict[str, Any]:
     record = model.record
     return _of_outcome(record.cautious) | {
+        "verdict": headline_verdict(model),
         "target": model.meaning.target.name,
         "task": model.meaning.task.value,
         "classes": list(model.meaning.target.labels),

@@ -62,21 +62,27 @@ def scored(score: Score) -> str:
     return f"{title(score.criterion)} {number(score.value)}{interval}"
 
 
-def verdict(evaluation: Evaluation) -> str:
+def verdict(evaluation: Evaluation, subject: str = "The model") -> str:
     against = {comparison.baseline: comparison for comparison in evaluation.comparisons}
     constant = against["constant"]
     guess = f"always giving the same answer ({number(constant.value)})"
     if constant.outcome != "better":
         told = "is worse than" if constant.outcome == "worse" else "is no better, beyond noise, than"
-        return f"The model {told} {guess}. Do not rely on it without more rows or more telling columns."
+        return f"{subject} {told} {guess}. Do not rely on it: it needs more rows or more telling columns."
     if "linear" not in against:
-        return f"The model beats {guess} by more than noise."
+        return f"{subject} beats {guess} by more than noise."
     linear = against["linear"]
     plain = f"a plain linear model ({number(linear.value)})"
     if linear.outcome == "better":
-        return f"The model beats both {guess} and {plain} by more than noise."
+        return f"{subject} beats both {guess} and {plain} by more than noise."
     told = "is worse than" if linear.outcome == "worse" else "is within noise of"
-    return f"The model beats {guess} by more than noise, and {told} {plain}."
+    return f"{subject} beats {guess} by more than noise, and {told} {plain}."
+
+
+def headline_verdict(model: Model) -> str:
+    suspects = list(model.record.suspects)
+    subject = f"The model without {listing(suspects)}" if suspects else "The model"
+    return verdict(model.record.cautious.estimate, subject)
 
 
 def metrics(evaluations: dict[str, Evaluation]) -> str:
@@ -130,7 +136,7 @@ def summary(model: Model) -> str:
         lines.append(f"With {suspects}, which may be a leak: {scored(trusting.estimate.score)}.")
     if cautious.test:
         lines.append(f"On the sealed test of {counted(cautious.test.rows, 'row')}: {scored(cautious.test.score)}.")
-    lines.append(verdict(cautious.estimate))
+    lines.append(headline_verdict(model))
     return "\n\n".join([task_line(model), leaderboard(cautious), metrics(shown), "\n".join(map(paragraph, lines))])
 
 

@@ -122,7 +122,7 @@ class Policy:
             if not self.insist and (
                 first > 0.2 * (self.deadline - self.started) * self.threads or not self._fits(2 * cost.seconds)
             ):
-                family.excuse = "" if family.trials else "there was too little time"
+                family.excuse = "" if family.trials else "it is too slow for this time limit"
                 return None
         family.proposals.take()
         number = len(family.trials) + 1

@@ -9,8 +9,8 @@ import numpy as np
 
 from fitwright.problem.target import Target
 
-EVENNESS = 12.0  # the precision of the belief that members deserve equal weights
-SMALLNESS = 0.05  # keeps weights finite where the classes can be told apart perfectly
+EVENNESS = 6.0  # the precision of the belief that members deserve equal weights
+SMALLNESS = 0.05  # keeps the weight of a member that says nothing at 0
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
     # Exact laws need more digits than float32 leaves in a matrix of products.
     directions = directions if target.classes else directions.astype(np.float64)
     flat, answers = directions.reshape(count + 1, -1), target.columns()
+    # One row's worth of doubt is spread over the labels, so no class is ruled out for not being among these rows.
+    doubt = (1 / target.classes - answers) / (len(target) + 1) if target.classes else 0 * answers
+    answers += doubt
 
     penalty = np.diag(np.append(np.full(count, EVENNESS + SMALLNESS), 1.0))
     penalty[:count, :count] -= EVENNESS / max(count, 1)
@@ -43,7 +46,7 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
     def scored(weights: np.ndarray) -> tuple[np.ndarray, float, float]:
         scores = (weights.astype(flat.dtype) @ flat).reshape(answers.shape) + prior
         loss = float(target.losses(scores).sum(dtype=np.float64))
-        return scores, loss, loss + 0.5 * float(weights @ penalty @ weights)
+        return scores, loss, loss - float(np.vdot(doubt, scores)) + 0.5 * float(weights @ penalty @ weights)
 
     weights = np.append(np.full(count, 1 / max(count, 1)) if start is None else start, 0.0)
     scores, loss, objective = scored(weights)

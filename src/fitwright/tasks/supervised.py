@@ -11,6 +11,7 @@ from fitwright.errors import InputError
 from fitwright.model.model import Model, rows_of
 from fitwright.model.record import Record
 from fitwright.model.run import Run, Watcher
+from fitwright.problem.copies import row_hashes
 from fitwright.problem.folds import seal
 from fitwright.problem.problem import Budget, Problem
 from fitwright.report.findings import screening_notes
@@ -35,6 +36,7 @@ def fit(
     criterion = problem.criterion_for(task)
     job = Assignment(training, criterion, budget, learners_for(budget, task), sealed, test_rows, is_same, watcher)
     findings = (*training.notes, *screening_notes(training.left_out, suspects))
+    findings += () if test is None else _overlap_notes(training, test_rows)
     for finding in findings:
         watcher.note(finding)
 
@@ -82,3 +84,16 @@ def _sealed_test(
             f"--holdout {problem.holdout} of {table.rows} rows leaves too few to test or to learn from. Change it."
         )
     return sealed, [Labelled(rows_of(table, sealed), training.truth[sealed], 0, 0)]
+
+
+def _overlap_notes(training: TrainingTable, test: list[Labelled]) -> tuple[str, ...]:
+    """Test rows that were trained on, if they are many more than the training rows' own repeats would explain."""
+    names = training.table.schema.names
+    known = np.unique(row_hashes([training.truth, *(training.table.values[name] for name in names)]))
+    tested = np.concatenate([row_hashes([part.truth, *(part.table.values[name] for name in names)]) for part in test])
+    seen, usual = int(np.isin(tested, known).sum()), 1 - len(known) / training.table.rows
+    if seen <= len(tested) * (0.02 + 3 * usual):
+        return ()
+    if seen == len(tested):
+        raise InputError("Every row of the test is also a training row. Give other rows, or use --holdout 0.2.")
+    return (f"{seen:,} of the {len(tested):,} test rows are also training rows, which flatters the test.",)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fitwright.data.table import Kind, Table
 from fitwright.data.target import TargetColumn, read_target
 from fitwright.errors import InputError
 from fitwright.model.model import Meaning, Units, rows_of
+from fitwright.problem.copies import copy_groups
 from fitwright.problem.leaks import giveaways
 from fitwright.problem.problem import Problem
 from fitwright.problem.screening import useless_columns
@@ -48,7 +50,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     name = raw.find(problem.target)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
-    drop, keep = {raw.find(each) for each in problem.drop}, {raw.find(each) for each in problem.keep}
+    drop, keep = _named(raw, problem.drop), _named(raw, problem.keep)
     if clash := sorted(drop & (keep | {name})):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
     as_classes = None if problem.task is None else problem.task != Task.REGRESSION
@@ -60,21 +62,28 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     whole = _infer(raw, problem, keep, skip=drop | {name})
     table = rows_of(whole, labelled)
     left_out = useless_columns(table, keep)
-    open_to_doubt = [each for each in table.schema.names if each not in left_out and each not in keep]
-    suspects = giveaways(table, open_to_doubt, target, seed)
-    for each in open_to_doubt:
-        if _is_copy(each, whole, raw, column, answers, each in suspects, problem):
+    for each in table.schema.names:
+        if each not in left_out and each not in keep and _is_copy(each, whole, raw, column, answers, problem):
             left_out[each] = "copy of the target"
-    suspects = {each: how for each, how in suspects.items() if each not in left_out}
     schema = table.schema.select(each for each in table.schema.names if each not in left_out)
     if not schema.columns:
         reasons = "; ".join(f"{quote(each)}: {reason}" for each, reason in list(left_out.items())[:5])
         fix = f" ({reasons}). Add columns, or name one with --keep." if reasons else ". Add some beside the target."
         raise InputError(f"{raw.title} has no column to learn from{fix}")
 
-    notes = [*dict.fromkeys([*whole.notes, *target_notes]), *_target_notes(column, truth, raw.rows, problem)]
     usable = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
+    target = replace(target, groups=copy_groups(list(usable.values.values()), truth))
+    suspects = giveaways(usable, [each for each in schema.names if each not in keep], target, seed)
+    notes = [*dict.fromkeys([*whole.notes, *target_notes]), *_target_notes(column, truth, raw.rows, problem)]
+    if target.groups is not None:
+        repeats = counted(table.rows - int(target.groups.max()) - 1, "repeated row")
+        notes.append(f"Found {repeats}. Each stays in one fold with its original, so as not to flatter the score.")
     return TrainingTable(usable, truth, target, meaning, left_out, suspects, tuple(notes))
+
+
+def _named(raw: RawTable, names: tuple[str, ...]) -> set[str]:
+    """Commas part several names, unless a column has them in its own."""
+    return {raw.find(part) for name in names for part in ([name] if raw.has(name) else name.split(","))}
 
 
 def _infer(raw: RawTable, problem: Problem, keep: set[str], skip: set[str]) -> Table:
@@ -101,13 +110,12 @@ def _meaning(column: TargetColumn, truth: np.ndarray, problem: Problem, raw: Raw
             f"Every row has the same {name}, {quote(only)}, so there is nothing to learn. Add other cases."
         )
     if problem.task == Task.BINARY and classes > 2:
-        raise InputError(
-            f"{name} has {classes:,} classes ({listing(column.labels)}), not two. Use --task multiclass, or leave --task out."
-        )
+        raise InputError(f"{name} has {classes:,} classes ({listing(column.labels)}), not two. Use --task multiclass.")
     if classes > MOST_CLASSES or (classes > 0.8 * len(truth) and problem.task is None and classes > 10):
+        limit = f"the limit is {MOST_CLASSES:,}" if classes > MOST_CLASSES else "each needs several rows"
         raise InputError(
             f"{name} has {classes:,} different values in {len(truth):,} rows, too many to learn as classes "
-            f"(the limit is {MOST_CLASSES:,}, with several rows each). Choose another target, or group its values."
+            f"({limit}). Group its values, or turn it into a number."
         )
     if classes:
         target = Target(truth, classes)
@@ -121,18 +129,16 @@ def _meaning(column: TargetColumn, truth: np.ndarray, problem: Problem, raw: Raw
 
 
 def _is_copy(
-    name: str,
-    table: Table,
-    raw: RawTable,
-    target: TargetColumn,
-    answers: np.ndarray,
-    is_suspect: bool,
-    problem: Problem,
+    name: str, table: Table, raw: RawTable, target: TargetColumn, answers: np.ndarray, problem: Problem
 ) -> bool:
-    if target.labels and not is_suspect:
-        return False
-    values = replace(target, name=name).read(raw, problem.reading) if target.labels else table.values[name]
-    return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(100), slice(None)))
+    values = table.values[name]
+    if target.labels:
+        # Reading a column as labels is slow, so first see that its leading values pair off with the target's.
+        pairs = {pair for pair in zip(values[:50].tolist(), answers[:50].tolist(), strict=True) if not isnan(pair[1])}
+        if len(pairs) > len({answer for _, answer in pairs}):
+            return False
+        values = replace(target, name=name).read(raw, problem.reading)
+    return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(50), slice(None)))
 
 
 def _target_notes(column: TargetColumn, truth: np.ndarray, rows: int, problem: Problem) -> list[str]:

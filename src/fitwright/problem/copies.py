@@ -1,0 +1,37 @@
+"""Rows that were copied. Split at random, a copy would be judged by a model that has learned its twin."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+LEAST_SHARE = 0.01
+FEWEST_DISTINCT = 20
+MOST_BY_CHANCE = 0.25  # of the repeats; beyond it the columns are coarse, and new rows will repeat old ones too
+
+
+def copy_groups(columns: list[np.ndarray], answers: np.ndarray) -> np.ndarray | None:
+    """A number for each row, shared by rows with the same inputs. None if copies are too few to matter."""
+    rows = len(answers)
+    # A few columns usually show that there are no copies, at a fraction of the cost.
+    for some in (columns[:3], columns):
+        if _repeats(row_hashes([answers, *some])) < LEAST_SHARE * rows:
+            return None
+    distinct, groups = np.unique(row_hashes(columns), return_inverse=True)
+    random = np.random.default_rng(0)
+    by_chance = _repeats(row_hashes(random.permutation(column) for column in columns))
+    if len(distinct) < FEWEST_DISTINCT or by_chance > MOST_BY_CHANCE * (rows - len(distinct)):
+        return None
+    return groups
+
+
+def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
+    hashes = np.zeros(1, np.uint64)
+    for column in columns:
+        bits = np.where(np.isnan(column), np.inf, column.astype(np.float64, copy=False)).view(np.uint64)
+        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+def _repeats(hashes: np.ndarray) -> int:
+    hashes = np.sort(hashes)
+    return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
