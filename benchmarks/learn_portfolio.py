@@ -2,7 +2,7 @@
 
     python benchmarks/learn_portfolio.py STORE --out src/fitwright/search/portfolio.json
 
-Greedily adds the settings that most lower the blend's test loss over all tables, with a small charge for time.
+After the best of each learner, greedily adds the settings that most lower the blend's test loss over all tables, with a small charge for time.
 The blend is always weighed on held-out rows, as in the search.
 """
 
@@ -58,7 +58,10 @@ def main() -> None:
     seconds = {
         key: np.mean([table.trials[key][2]["seconds"] for table in tables if key in table.trials]) for key in facts
     }
-    chosen = [key for key in facts if facts[key]["learner"] == "linear"]
+    alone = {key: np.mean([table.log_loss_of([key]) for table in tables]) for key in facts}
+    # A short search of a large table runs one trial of each learner, so each begins with its best alone.
+    learners = sorted({each["learner"] for each in facts.values()})
+    chosen = [min((key for key in facts if facts[key]["learner"] == name), key=alone.__getitem__) for name in learners]
     while len(chosen) < min(options.size, len(facts)):
         losses = {
             key: np.mean([table.log_loss_of([*chosen, key]) for table in tables]) for key in facts if key not in chosen

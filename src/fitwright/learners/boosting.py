@@ -69,7 +69,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     parts: list[Trees] = []
     held_out = np.zeros((len(lesson.valid), outputs), np.float32)
     most_rounds = max(MOST_LEAVES // (chosen["num_leaves"] * outputs), 30)
-    for length in growing(int(1.2 / chosen["learning_rate"]), most_rounds):
+    for length in growing(int(1.6 / chosen["learning_rate"]), most_rounds):
         before = booster.rounds()
         for _ in range(length):
             lesson.check()

@@ -181,5 +181,5 @@ LEARNER = Learner(
         "formulas": (0, 12),
         "crosses": (0, 6),
     },
-    share=1.2,
+    share=1.0,
 )

@@ -92,8 +92,10 @@ class Policy:
             return -1.0
         fee = TRIAL_FEE * (self._deadline - self.started) * self.threads
         total = sum(other.learner.share for other in self.families)
+        # A learner whose first trial is still under way has had little chance to earn weight.
+        hope = 0.7 if any(trial.is_over for trial in family.trials) else 1.4
         return (family.seconds + fee * (len(family.trials) + 0.1)) / (
-            0.7 * family.learner.share / total + family.weight
+            hope * family.learner.share / total + family.weight
         )
 
     def _fits(self, fold_seconds: float) -> bool:
