@@ -1,6 +1,7 @@
 """The mean target of each category, or of each pair of values (target encoding)."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -88,7 +89,9 @@ def _promising_pairs(matrix: Matrix, left: Residuals, most: int) -> list[tuple[i
         (first, _), (second, size) = coded[pair[0]], coded[pair[1]]
         return first if pair[0] == pair[1] else (first * size + second) % MOST_CELLS
 
-    pairs = [(a, b) for a in coded for b in coded if a < b or (a == b and not matrix.levels[a])]
+    # Two numbers interact smoothly, which the learners capture better than a table of groups does.
+    pairs = [(a, b) for a, b in combinations(coded, 2) if matrix.levels[a] or matrix.levels[b]]
+    pairs += [(column, column) for column in coded if not matrix.levels[column]]
     candidates = [(a, b) for a, b in pairs if max(coded[a][1], coded[b][1]) >= FEWEST_CROSSED]
     chosen: list[tuple[int, int]] = []
     while candidates and len(chosen) < most:

@@ -147,6 +147,6 @@ LEARNER = Learner(
         "relevance": (0.0, 0.5),
         "crosses": (0, 6),
     },
-    share=0.4,
+    share=0.6,
     answers=Answers.MEANS,
 )

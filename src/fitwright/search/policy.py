@@ -19,7 +19,7 @@ from fitwright.search.workspace import Workspace
 
 BASELINE = "linear"
 MOST_CANDIDATES = 40
-TRIAL_FEE = 0.01  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
+TRIAL_FEE = 0.02  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
 BLENDING_SHARE = 0.04  # of the time
 
 
@@ -188,7 +188,7 @@ class Policy:
         now, ended, loss = self._history[-1]
         # The more time the user offers, the smaller the gains that are worth waiting for.
         seconds = max(self._deadline - self.started, 1)
-        patience = min(4 + math.sqrt(seconds), 4 * len(self.families))
+        patience = min(6 + 1.5 * math.sqrt(seconds), 4 * len(self.families))
         earlier = [then for when, count, then in self._history if when <= now / 2 and count <= ended - patience]
         # Choosing among more trials gains about this much on the held-out rows by luck alone.
         luck = 1.5 * (1 if self.workspace.target.classes else 2 * loss + 1e-6) / len(self.workspace.judged)
