@@ -116,8 +116,8 @@ def test_learner_copes_with_barren_folds_at_the_ends_of_its_space(learner, end, 
 
 
 @every_learner
-def test_learner_survives_saving(learner, task, compiled, tmp_path):
-    model = fitwright.fit(mixed(task, 150), "y", learners=learner.name, seconds=30, quiet=True, out=tmp_path / "m.fw")
+def test_learner_survives_saving(learner, task, one_trial_each, tmp_path):
+    model = fitwright.fit(mixed(task, 200), "y", learners=learner.name, seconds=30, quiet=True, out=tmp_path / "m.fw")
     assert {member["learner"] for member in model.to_dict()["members"]} == {learner.name}
     new = mixed(task, 50, seed=1)
     assert fitwright.load(tmp_path / "m.fw").predict(new).equals(model.predict(new))

@@ -102,9 +102,9 @@ def test_a_file_holds_no_identifier_or_text_cell(tmp_path, compiled):
 
 
 @pytest.mark.parametrize("include_rows", [False, True])
-def test_the_kernel_keeps_rows_only_when_allowed(include_rows, compiled):
+def test_the_kernel_keeps_rows_only_when_allowed(include_rows, one_trial_each):
     frame = mixed("regression", 120).select("size", "rate", "y")
-    model = fitwright.fit(frame, "y", learners="kernel", include_rows=include_rows, seconds=2, quiet=True)
+    model = fitwright.fit(frame, "y", learners="kernel", include_rows=include_rows, quiet=True)
     blend = model._core.cautious.blend
     results, gaps = [frame.drop("y").to_numpy(order="c").astype(np.float32)], []
     for node in blend.nodes:

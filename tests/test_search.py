@@ -125,8 +125,8 @@ def test_with_no_time_there_is_still_a_linear_model():
     assert any("only a baseline" in note for note in model.notes)
 
 
-def test_a_limit_on_latency_gives_a_lighter_model_and_says_what_it_cost(models):
-    light = fitwright.fit(mixed("regression"), "y", max_latency_ms=0.25, seconds=2, quiet=True)
+def test_a_limit_on_latency_gives_a_lighter_model_and_says_what_it_cost(models, one_trial_each):
+    light = fitwright.fit(mixed("regression"), "y", max_latency_ms=0.25, quiet=True)
     assert len(light._core.cautious.blend.nodes) < len(models["regression"]._core.cautious.blend.nodes) / 2
     assert any("latency" in note for note in light.notes)
 

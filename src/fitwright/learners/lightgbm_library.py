@@ -17,6 +17,7 @@ import numpy as np
 
 from fitwright.model.forms.trees import Trees, renumbered, rounded_down
 
+ALMOST_ZERO = np.float32(1e-35)  # LightGBM reads values up to this size, of either sign, as 0
 FLOAT32, ROW_MAJOR = 0, 1
 GAP_GOES_LEFT, KNOWS_GAPS = 2, 8  # bits of a split's decision_type
 
@@ -136,6 +137,7 @@ class Booster:
         children = np.column_stack([field("left_child", np.int32), field("right_child", np.int32)])
         columns, decisions = field("split_feature", np.int32), field("decision_type", np.int32)
         thresholds = rounded_down(field("threshold", np.float64))
+        thresholds[thresholds == -ALMOST_ZERO] = np.nextafter(-ALMOST_ZERO, np.float32(-1))
         gap_right = np.where(
             decisions & KNOWS_GAPS, decisions & GAP_GOES_LEFT == 0, self.binned.medians[columns] > thresholds
         )

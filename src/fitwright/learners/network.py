@@ -14,12 +14,13 @@ from fitwright.learners.network_training import AVERAGE, DECAY, RATE, VALUE, Lay
 from fitwright.model.forms.network import Network
 
 MOST_INPUTS = 320  # embeddings narrow as columns multiply
+MANY_CLASSES = 10  # which need wider embeddings, and are too various for a few formulas to help
 MOST_EPOCHS = 1000
 WORK_BETWEEN_CHECKS = 2e8  # weights times rows
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Step, ...]:
-    formulas = [Arithmetic(settings["formulas"])] if settings["formulas"] else []
+    formulas = [Arithmetic(settings["formulas"])] if settings["formulas"] and shape.outputs < MANY_CLASSES else []
     return *formulas, GroupMeans(least_levels=30, crosses=settings["crosses"]), Positions(settings["knots"])
 
 
@@ -32,6 +33,7 @@ def lay_out(lesson: Lesson, settings: Settings, random: np.random.Generator) -> 
     knots, levels = lesson.steps[-1], lesson.matrix.levels
     assert isinstance(knots, Knots)
     room = max(MOST_INPUTS // len(levels), 1)
+    embedding = max(settings["embedding"], 3) if lesson.shape.outputs >= MANY_CLASSES else settings["embedding"]
     tables = []
     for column, count in enumerate(levels):
         points = knots.knots[knots.starts[column] : knots.starts[column + 1]]
@@ -44,7 +46,7 @@ def lay_out(lesson: Lesson, settings: Settings, random: np.random.Generator) -> 
                 else random.normal(0, 0.3 if count < 30 else 0.03, (count, width))
             )
         else:
-            table = np.zeros((len(points) + 2, 1 if len(points) <= 2 else min(settings["embedding"], room)))
+            table = np.zeros((len(points) + 2, 1 if len(points) <= 2 else min(embedding, room)))
             table[1:-1, 0] = _robustly_scaled(points, lesson.matrix.values[:2000, column])
         tables.append(table)
     inputs = starts_of([table.shape[1] for table in tables])
