@@ -2,8 +2,8 @@
 
     python benchmarks/learn_portfolio.py STORE --out src/fitwright/search/portfolio.json
 
-After the best of each learner, greedily adds the settings that most lower the blend's test loss over all tables, with a small charge for time.
-The blend is always weighed on held-out rows, as in the search.
+After the best of each learner, greedily adds the settings that most lower the blend's test loss over all
+tables, with a small charge for time. The blend is always weighed on held-out rows, as in the search.
 """
 
 import argparse
