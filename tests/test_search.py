@@ -1,6 +1,7 @@
 import _thread
 import dataclasses
 import random
+import signal
 import threading
 
 import numpy as np
@@ -97,7 +98,10 @@ def test_a_missing_system_library_is_named(monkeypatch, compiled):
     assert any("Skipped boosting" in note and "libgomp1" in note for note in model.notes)
 
 
-def test_ctrl_c_keeps_the_best_model_so_far(add_learner):
+def test_ctrl_c_keeps_the_best_model_so_far(add_learner, request):
+    # A test run that was started in the background inherits a deaf ear for Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     once = threading.Lock()
 
     def interrupt_later(lesson, settings):
@@ -109,7 +113,7 @@ def test_ctrl_c_keeps_the_best_model_so_far(add_learner):
         lesson.stop.wait(60)
 
     add_learner("impatient", fit=interrupt_later)
-    model = fitwright.fit(mixed("binary"), "y", learners="impatient", seconds=600, quiet=True)
+    model = fitwright.fit(mixed("binary"), "y", learners="impatient", seconds=30, quiet=True)
     assert "Interrupted: this is the best model so far." in model.notes
     assert model.evaluate(mixed("binary", seed=1)).metrics["accuracy"] > 0.7
 
