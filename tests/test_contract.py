@@ -51,7 +51,7 @@ def awkward_rows(values):
 
 
 def lesson_for(learner, settings, matrix, target, held=100):
-    shape = Shape(len(target) - held, len(matrix.levels), target.outputs, 5.0)
+    shape = Shape(len(target) - held, len(matrix.levels), target.outputs, 5.0, target.classes)
     train, valid = Matrix(matrix.values[held:], matrix.levels), awkward_rows(matrix.values[:held])
     fitted_steps = []
     for step in learner.steps(settings, shape):

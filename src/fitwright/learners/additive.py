@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fitwright.features.basis import Basis
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Step
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always
 from fitwright.learners.ridge_path import ridge_path
 
 
@@ -36,4 +36,6 @@ LEARNER = Learner(
     defaults={"ramps": 6, "ramp_scale": 0.35, "relevance": 0.0},
     space={"ramps": (0, 4, 6, 12), "ramp_scale": Span(0.1, 1.0), "relevance": (0.0, 0.5, 1.0, 2.0)},
     share=0.25,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    is_automatic=always,
 )

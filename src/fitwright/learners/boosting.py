@@ -10,7 +10,7 @@ import numpy as np
 from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Step
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, growing
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, always, growing
 from fitwright.learners.lightgbm_library import Binned, Booster
 from fitwright.model.forms.trees import Trees
 
@@ -119,4 +119,5 @@ LEARNER = Learner(
         "formulas": (0, 12),
         "crosses": (0, 6),
     },
+    is_automatic=always,
 )

@@ -6,7 +6,19 @@ from typing import Any
 import numpy as np
 
 from fitwright.features.group_means import GroupMeans
-from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Span, Stage, growing
+from fitwright.learners.learner import (
+    Answers,
+    Cost,
+    Learner,
+    Lesson,
+    Settings,
+    Shape,
+    Skill,
+    Span,
+    Stage,
+    always,
+    growing,
+)
 from fitwright.model.forms.trees import Trees, rounded_down
 
 MOST_CELLS = 600_000  # of one fold's splits and leaves, to bound the size of a model
@@ -68,4 +80,6 @@ LEARNER = Learner(
     space={"leaf_rows": Span(2, 12), "column_share": Span(0.3, 1.0, log=False)},
     share=0.2,
     answers=Answers.MEANS,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    is_automatic=always,
 )

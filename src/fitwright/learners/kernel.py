@@ -9,7 +9,7 @@ from fitwright.features.basis import Basis
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Step, starts_of
 from fitwright.learners.kernel_centres import centres_of, regions_of, spans_between
-from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Span, Stage
+from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always
 from fitwright.model.forms.kernel import Kernel, decay
 
 ROUNDS = 5
@@ -149,4 +149,6 @@ LEARNER = Learner(
     },
     share=0.6,
     answers=Answers.MEANS,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    is_automatic=always,
 )

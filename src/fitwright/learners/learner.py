@@ -5,7 +5,7 @@ import pkgutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from fitwright import learners
 from fitwright.features.step import Matrix, Step, Transform
-from fitwright.problem.target import Target, Task
+from fitwright.problem.target import Target
 
 Settings = Mapping[str, Any]
 
@@ -26,6 +26,9 @@ class Shape:
     columns: int
     outputs: int
     seconds: float  # of one core, for all the models of one fold
+    classes: int = 0  # as `Target` counts them
+    monotone: tuple[int, ...] = ()  # if not empty, 1, -1 or 0 for each column: how the score must move with it
+    is_scaled: bool = False  # the user chose the scales of the numbers, so a classic learner keeps them
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Lesson:
     include_rows: bool = False  # whether a form may hold training rows
     stop: threading.Event = field(default_factory=threading.Event)
     shared: dict[Any, Any] = field(default_factory=dict)  # lasts as long as the matrix, across trials
+    leaves_one_out: bool = False  # `Stage.held_out` is then for each training row, as if learned without it
 
     def check(self) -> None:
         """To be called every few hundredths of a second of work."""
@@ -72,6 +76,15 @@ class Stage:
 class Answers(Enum):
     SCORES = auto()  # as `problem.target` defines them
     MEANS = auto()  # estimates of `Target.columns`
+
+
+class Skill(Flag):
+    NUMBERS = auto()
+    CLASSES = auto()
+    SEVERAL = auto()  # targets at once. A learner without it is trained once for each.
+    MONOTONE = auto()  # keeps to `Shape.monotone`
+    LEAVE_ONE_OUT = auto()  # honours `Lesson.leaves_one_out`, for numbers under squared error
+    READABLE = auto()  # its models can be printed as a formula or a tree
 
 
 @dataclass(frozen=True)
@@ -100,7 +113,14 @@ class Learner:
     space: Mapping[str, Span | tuple[Any, ...]] = field(default_factory=dict)
     share: float = 1.0  # of the time, relative to other learners, until results say otherwise
     answers: Answers = Answers.SCORES
-    tasks: frozenset[Task] = frozenset(Task)
+    skills: Skill = Skill.NUMBERS | Skill.CLASSES
+    is_automatic: Callable[[Shape], bool] = lambda shape: False  # whether it joins a search that names no learner
+    keeps_rows: bool = False  # its forms hold training rows
+    extra: str = ""  # the module that it needs beyond the core install, which is also the name of the extra
+
+
+def always(shape: Shape) -> bool:
+    return True
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fitwright.features.basis import Basis
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Stage
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Stage, always
 from fitwright.learners.ridge_path import ridge_path
 
 MOST_WORK = 1e6  # the baseline runs even when there is no time, so it learns from a sample
@@ -27,4 +27,6 @@ LEARNER = Learner(
     steps=steps,
     cost=lambda settings, shape: Cost(0.0, 30.0 * shape.rows * shape.columns),
     most_rows=lambda settings, shape: max(int(MOST_WORK / (10 + shape.columns) / (1 + shape.outputs / 3)), 2000),
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    is_automatic=always,
 )

@@ -9,7 +9,7 @@ from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.positions import Knots, Positions
 from fitwright.features.step import Step, starts_of
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, growing
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, always, growing
 from fitwright.learners.network_training import AVERAGE, DECAY, RATE, VALUE, Layout, build_tables, train
 from fitwright.model.forms.network import Network
 
@@ -184,4 +184,5 @@ LEARNER = Learner(
         "crosses": (0, 6),
     },
     share=1.0,
+    is_automatic=always,
 )

@@ -27,8 +27,8 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
 
     for strength in penalties:
         penalty = np.append(np.full(width, strength * typical), 1e-3).astype(np.float32)[:, None]
-        expected = target.expected(scores)
-        bend = float((expected * (1 - expected)).mean()) + 1e-6 if target.classes else 1.0
+        bends = target.near(scores, answers).bends
+        bend = 1.0 if bends is None else float(bends.mean()) + 1e-6
         if exact:
             inverse = np.linalg.inv(bend * gram + np.diag(penalty[:, 0] + 1e-6 * bend * np.diag(gram))).astype(
                 np.float32
@@ -38,8 +38,8 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
         direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
         for _ in range(25):
             lesson.check()
-            expected = target.expected(scores)
-            slope = design.T @ (expected - answers) + penalty * weights
+            nearby = target.near(scores, answers)
+            slope = design.T @ nearby.slopes + penalty * weights
             descent = inverse @ slope if exact else inverse * slope
             size = float(np.vdot(slope, descent))
             if not size > 1e-5 * (
@@ -49,7 +49,7 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
             direction = max((size - float(np.vdot(last_slope, descent))) / last_size, 0.0) * direction - descent
             last_slope, last_size = slope, size
             moved = design @ direction
-            curve = float(target.curvature(expected, moved[None])[0, 0] + np.vdot(direction, penalty * direction))
+            curve = float(nearby.curvature(moved[None])[0, 0] + np.vdot(direction, penalty * direction))
             step = -float(np.vdot(slope, direction)) / (curve + 1e-30)
             if target.classes:  # the curvature holds only nearby
                 step /= max(1.0, abs(step) * float(np.sqrt(np.mean(moved**2))) / 1.5)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fitwright.errors import InputError
 from fitwright.features.step import Matrix
-from fitwright.learners.learner import Learner, discover
+from fitwright.learners.learner import Learner, Shape, discover
 from fitwright.machine import free_bytes, usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.record import Plan
@@ -65,10 +65,11 @@ class Course:
 
 
 def learners_for(budget: Budget, task: Task) -> list[Learner]:
-    known = {name: learner for name, learner in discover().items() if task in learner.tasks}
+    known = discover()
     for name in budget.learners:
         check_choice("learner", name, [*known, "constant"])
-    return [learner for name, learner in known.items() if name == BASELINE or name in (budget.learners or known)]
+    usual = [name for name, learner in known.items() if learner.is_automatic(Shape(1, 1, 1, 1))]
+    return [learner for name, learner in known.items() if name == BASELINE or name in (budget.learners or usual)]
 
 
 def search(course: Course, learners: list[Learner], allowance: Allowance) -> Found:

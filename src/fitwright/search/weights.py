@@ -51,9 +51,9 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
     weights = np.append(np.full(count, 1 / max(count, 1)) if start is None else start, 0.0)
     scores, loss, objective = scored(weights)
     for _ in range(20):
-        expected = target.expected(scores)
-        curvature = target.curvature(expected, directions) + penalty
-        slope = flat @ (expected - answers).reshape(-1) + penalty @ weights
+        nearby = target.near(scores, answers)
+        curvature = nearby.curvature(directions) + penalty
+        slope = flat @ nearby.slopes.reshape(-1) + penalty @ weights
         step = _least_nonnegative(curvature, curvature @ weights - slope) - weights
         before = objective
         for _ in range(8):

@@ -88,7 +88,7 @@ class Workspace:
         self.truth = target.take(self.judged)
         self.prior = target.take(self._open).prior()
         rows = len(folds[0].train) - len(self._extra)
-        self.shape = Shape(rows, len(matrix.levels), target.outputs, seconds)
+        self.shape = Shape(rows, len(matrix.levels), target.outputs, seconds, target.classes)
         random = np.random.default_rng([folding.seed, BLOCKS, 1])
         order = random.permutation(len(self.judged))
         self.blocks = np.empty(len(order), np.intp)

@@ -111,7 +111,7 @@ def _predictor(encoding: Encoding, matrix: Matrix, found: Found, training: Train
 def _outcome(job: Assignment, found: Found) -> Outcome:
     meaning, criterion, truth = job.training.meaning, job.criterion, job.training.truth[found.judged]
     answers = meaning.answers(found.scores)
-    noise = CROSS_VALIDATED_NOISE * math.sqrt(job.training.target.take(found.judged).repetition())
+    noise = CROSS_VALIDATED_NOISE
     estimate = evaluation(meaning, criterion, truth, answers, found.baselines, noise)
     entries = [
         Entry(tried.name, job.measured(found, tried.scores), round(tried.weight, 4), round(tried.seconds, 2))
