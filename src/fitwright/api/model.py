@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,16 @@ import numpy as np
 import polars as pl
 
 from fitwright.api.options import check_model_output, reading_options
+from fitwright.data.raw import RawTable
 from fitwright.data.writing import check_output, check_table_format, write_table
 from fitwright.errors import InputError
 from fitwright.model import model as stored
 from fitwright.model.file import save
 from fitwright.model.record import Entry, Evaluation, Score
-from fitwright.report import plain_data, text
+from fitwright.problem.target import ONE_CLASS
+from fitwright.report import plain_data, text, words
 from fitwright.tasks import new_data
+from fitwright.tasks.answer_frame import as_frame, check_top
 
 PathLike = str | os.PathLike[str]
 
@@ -29,9 +32,14 @@ class Model:
     """
 
     def __init__(
-        self, core: stored.Model, notes: tuple[str, ...] = (), data: tuple[Any, ...] = (), file: PathLike | None = None
+        self,
+        core: stored.Model,
+        notes: tuple[str, ...] = (),
+        data: tuple[Any, ...] = (),
+        file: PathLike | None = None,
+        criterion: Callable[..., Any] | None = None,
     ) -> None:
-        self._core = core
+        self._core, self._criterion = core, criterion
         # No output may replace the files that the model came from.
         self._training_files = [Path(each).absolute() for each in data if isinstance(each, str | os.PathLike)]
         self._file = file and Path(file).absolute()
@@ -40,18 +48,24 @@ class Model:
 
     @property
     def target(self) -> str:
+        """The first, if there are several."""
         return self._core.meaning.target.name
 
     @property
+    def targets(self) -> list[str]:
+        return [target.name for target in self._core.meaning.targets]
+
+    @property
     def task(self) -> str:
-        """ "binary", "multiclass" or "regression"."""
         return self._core.meaning.task.value
 
     @property
     def classes(self) -> list[Any]:
-        """The labels, in the order of the columns of `predict_proba`. Empty for regression."""
-        target = self._core.meaning.target
-        return target.spell(np.arange(len(target.labels))).to_list()
+        """The labels, in the order of the columns of `predict_proba`. Empty for numbers."""
+        meaning = self._core.meaning
+        if meaning.task in ONE_CLASS:
+            return meaning.target.spell(np.arange(len(meaning.outputs))).to_list()
+        return list(meaning.outputs) if meaning.target.labels else []
 
     @property
     def columns(self) -> list[str]:
@@ -67,13 +81,20 @@ class Model:
     def leaderboard(self) -> tuple[Entry, ...]:
         return self._core.record.cautious.leaderboard
 
-    def predict(self, data: Any, **reading: Any) -> pl.DataFrame:
-        """A row for each row: `prediction`, then `probability_<label>` or `lower` and `upper`, then `notes`."""
-        batches = new_data.answered(self._core, data, reading_options(reading))
-        frames = [new_data.as_frame(self._core, new, answers) for new, answers in batches]
+    def predict(self, data: Any, top: int | None = None, **reading: Any) -> pl.DataFrame:
+        """A row for each row: `prediction`, then `probability_<label>` or `lower` and `upper`, then `notes`.
+
+        With `top`, that many of the likeliest classes stand in place of the probabilities.
+        """
+        frames = [frame for frame, _ in self._frames(data, top, reading)]
         return frames[0] if len(frames) == 1 else pl.concat(frames)
 
-    def predict_to_file(self, data: Any, out: PathLike, **reading: Any) -> dict[str, Any]:
+    def _frames(self, data: Any, top: int | None, reading: dict[str, Any]) -> Iterator[tuple[pl.DataFrame, RawTable]]:
+        check_top(top, self._core.meaning)
+        for batch, answers in new_data.answered(self._core, data, reading_options(reading)):
+            yield as_frame(self._core, batch, answers, top), batch.raw
+
+    def predict_to_file(self, data: Any, out: PathLike, top: int | None = None, **reading: Any) -> dict[str, Any]:
         """Writes what `predict` returns, in bounded memory.
 
         Gives the counts of `rows` and `rows_with_notes`, and the `notes` on how the file was read.
@@ -83,12 +104,8 @@ class Model:
         told: dict[str, Any] = {"rows_with_notes": 0, "notes": []}
 
         def frames() -> Iterator[pl.DataFrame]:
-            for new, answers in new_data.answered(self._core, data, reading_options(reading)):
-                frame = new_data.as_frame(self._core, new, answers)
-                told.update(
-                    rows_with_notes=told["rows_with_notes"] + frame["notes"].count(),
-                    notes=list(new.table.notes),
-                )
+            for frame, raw in self._frames(data, top, reading):
+                told.update(rows_with_notes=told["rows_with_notes"] + frame["notes"].count(), notes=list(raw.notes))
                 yield frame
 
         return {"rows": write_table(frames(), out), **told}
@@ -101,13 +118,11 @@ class Model:
             [answers.values for _, answers in new_data.answered(self._core, data, reading_options(reading))]
         )
 
-    def evaluate(self, data: Any, **reading: Any) -> Evaluation:
-        """Scores the model on rows whose target is known."""
-        core = self._core
-        return new_data.evaluate(
-            core,
-            new_data.labelled(core.schema, core.suspects, core.meaning.target, data, reading_options(reading)),
-        )
+    def evaluate(self, data: Any, criterion: str | Callable[..., Any] | None = None, **reading: Any) -> Evaluation:
+        """Scores the model on rows whose target is known, by its own criterion unless another is given."""
+        from fitwright.tasks.evaluating import evaluate
+
+        return evaluate(self._core, data, reading_options(reading), criterion or self._criterion)
 
     def save(self, path: PathLike) -> None:
         """Writes one data-only file, atomically."""
@@ -116,11 +131,11 @@ class Model:
 
     def summary(self) -> str:
         """The leaderboard, the metrics, the expected score and the verdict."""
-        return text.printable(text.summary(self._core))
+        return words.printable(text.summary(self._core))
 
     def inspect(self) -> str:
         """The summary, with the columns that the model reads and those that it left out."""
-        return text.printable(text.inspected(self._core))
+        return words.printable(text.inspected(self._core))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -4,26 +4,28 @@ import dataclasses
 import difflib
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from fitwright.data.raw import DEFAULTS, ReadOptions
 from fitwright.data.writing import check_output
 from fitwright.errors import InputError
 from fitwright.model.file import is_model
 
-_READING = [field.name for field in dataclasses.fields(ReadOptions)]
+READING = [field.name for field in dataclasses.fields(ReadOptions)]
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    for name in set(given).difference(known):
+        close = difflib.get_close_matches(name, known, 1)
+        raise InputError(f"There is no option {name!r}." + "".join(f" Did you mean {each!r}?" for each in close))
 
 
 def reading_options(given: dict[str, Any]) -> ReadOptions:
     if not given:
         return DEFAULTS
-    for name in given.keys() - _READING:
-        close = difflib.get_close_matches(name, [*_READING, "seconds", "learners", "criterion", "holdout"], 1)
-        raise InputError(f"There is no option {name!r}." + "".join(f" Did you mean {each!r}?" for each in close))
+    refuse_unknown(given, READING)
     options = {name: value for name, value in given.items() if value is not None}
     options["missing"] = names(options.get("missing"))
     return ReadOptions(**options)
@@ -42,17 +44,6 @@ def names(given: Any) -> tuple[str, ...]:
     if given is None:
         return ()
     return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
-
-
-def target_name(target: Any, data: Any) -> str:
-    """An array's columns may also be given by position."""
-    if isinstance(target, numbers.Integral) and isinstance(data, np.ndarray) and data.ndim == 2:
-        return f"x{int(target) + data.shape[1] * (int(target) < 0)}"
-    if len(names(target)) > 20:
-        raise InputError("The target is the name of a column, not its values. Put them in the table, and name it.")
-    if len(names(target)) != 1:
-        raise InputError("Name one column to predict, with --target.")
-    return names(target)[0]
 
 
 def plain(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """The verbs. Each imports what it needs when it is called, so `import fitwright` is instant."""
 
 import os
-import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from fitwright.errors import InputError
@@ -17,38 +18,77 @@ Names = str | Iterable[str] | None
 
 def fit(
     data: Any,
-    target: str | int | Iterable[str] | None = None,
+    target: str | int | Iterable[str | int] | None = None,
     *,
-    seconds: float = 30,
+    seconds: float | None = None,
+    problem: PathLike | None = None,
     task: str | None = None,
-    criterion: str | None = None,
+    order: Iterable[Any] | None = None,
+    query: str | None = None,
     drop: Names = None,
     keep: Names = None,
+    monotone: Mapping[str, str] | Names = None,
+    criterion: str | Callable[..., Any] | None = None,
+    cost: Mapping[Any, Any] | Names = None,
+    under: float | None = None,
+    over: float | None = None,
+    loss: Mapping[float, float] | Iterable[Any] | None = None,
+    quantile: float | Iterable[float] | None = None,
+    weight: str | None = None,
+    validation: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    gap: str | float | None = None,
     test: Any = None,
     holdout: float | None = None,
-    learners: Names = None,
-    seed: int = 0,
+    learners: Any = None,
+    settings: Mapping[str, Any] | Names = None,
+    simple: bool = False,
+    trials: int | None = None,
+    seed: int | None = None,
     threads: int | None = None,
     include_rows: bool = False,
     max_latency_ms: float | None = None,
     replay: "PathLike | Model | None" = None,
     out: PathLike | None = None,
     quiet: bool = False,
-    **reading: Any,
+    **preparing: Any,
 ) -> "Model":
     """Learns to predict `target` from the other columns of `data`, within `seconds`.
 
     Args:
         data: A path, a polars or pandas frame, an Arrow table, a NumPy array, or a list of dicts.
-        target: The column to predict.
-        seconds: The limit for the whole call.
-        task: "binary", "multiclass" or "regression". Inferred from the target by default.
-        criterion: What the score is told in. The default is "log_loss" for classes and "rmse" for numbers.
+        target: The column to predict, or several.
+        seconds: The limit for the whole call; 30 by default.
+        problem: A TOML file with any of these keywords. Those given here override it.
+        task: "binary", "multiclass", "ordinal", "multilabel", "regression", "multioutput" or "ranking". Inferred
+            by default.
+        order: The classes from lowest to highest.
+        query: The column within whose values rows are ranked.
         drop: Columns to leave out.
         keep: Columns to learn from even if they look like identifiers or leaks.
+        monotone: For some columns, "up", "down" or "either".
+        criterion: What to aim for: the name of a metric, or a function of the truth and the answers.
+        cost: What each error costs, such as `{"bad:good": 5}`. An amount may be a column, as in "0.5 * loan".
+        under: The cost of each unit by which a number is too low.
+        over: The cost of each unit by which it is too high.
+        loss: Errors and their costs, which are joined into a convex piecewise-linear loss.
+        quantile: One or several quantiles to predict.
+        weight: The column that says how much each row counts.
+        validation: "kfold", "stratified", "repeated", "holdout", "loo" or "bootstrap".
+        folds: How many parts the rows are dealt into.
+        repeats: How many dealings or bootstrap draws.
+        group: The column whose rows stay in one fold, or "none". By default one is looked for.
+        time: The column by which models are judged on later rows.
+        gap: The time to leave between learning and judging, such as "7d".
         test: Labelled rows to score the finished model on.
         holdout: The share of `data` to seal as such a test.
-        learners: The learners that may join the blend. All by default.
+        learners: The learners that may join the blend: names, or your own `fitwright.plugins.Learner`.
+        settings: For each learner and setting, a value, a list to try, or a `(low, high)` range to search.
+        simple: Takes the simplest model within noise of the best, which the summary prints.
+        trials: Stops after this many trials of each learner.
         seed: For the folds and the learners.
         threads: The most cores to use.
         include_rows: Lets the model hold training rows, which can make the kernel machine better.
@@ -56,49 +96,35 @@ def fit(
         replay: A model to make again, with the options and the plan that it recorded.
         out: Where to save the model.
         quiet: Print nothing. Otherwise progress and findings go to standard error.
-        **reading: `sheet`, `encoding`, `separator`, `header_row`, `decimal`, `date_order`, `kinds`, `missing`
-            and `exact_spelling`, each of which overrides a decision of the reader.
+        **preparing: To override the reader: `sheet`, `encoding`, `separator`, `header_row`, `decimal`,
+            `date_order`, `kinds`, `missing` and `exact_spelling`. To clean: `merge`, `ordinal`, `derive`, `valid`,
+            `max_column_gaps`, `max_row_gaps`, `impute`, `bins`, `encode` and `scale`.
     """
-    started = time.monotonic()
-    from fitwright.api.model import Model
-    from fitwright.api.options import check_model_output, names, plain, reading_options, target_name
-    from fitwright.problem.problem import Budget, Problem
-    from fitwright.report.progress import Progress
-    from fitwright.tasks import supervised
+    keywords, started = dict(locals()), monotonic()
+    from fitwright.api.fitting import fit_with
 
-    if out is not None:
-        check_model_output(out, [data, test, replay])
-    record = None if replay is None else _opened(replay)._core.record
-    if record:
-        changed = {"task": task, "criterion": criterion, "drop": drop, "keep": keep, "holdout": holdout}
-        changed |= {"learners": learners, "seed": seed, "include_rows": include_rows, "max_latency_ms": max_latency_ms}
-        if given := [name for name, value in (changed | reading).items() if value]:
-            raise InputError(f"A replay uses the options of its model. Leave out --{given[0].replace('_', '-')}.")
-        problem, budget = record.replayed(names(target), plain(threads))
-    else:
-        problem = Problem(
-            target_name(target, data),
-            task,
-            criterion,
-            names(drop),
-            names(keep),
-            plain(holdout or 0.0),
-            reading_options(reading),
-        )
-        chosen = tuple(part.strip() for name in names(learners) for part in name.split(",") if part.strip())
-        budget = Budget(plain(seconds), plain(threads), plain(seed), chosen, bool(include_rows), plain(max_latency_ms))
+    return fit_with(keywords, started)
 
-    progress = Progress(started, None if record else budget.seconds, quiet)
-    try:
-        run = supervised.fit(data, problem, budget, test, record, started, progress)
-    finally:
-        progress.close()
-    model = Model(run.model, run.reading_notes + run.search_notes, (data, test))
-    if out is not None:
-        model.save(out)
-    for note in run.search_notes:
-        progress.note(note)
-    return model
+
+def init(data: Any, target: str | None = None, out: PathLike = "problem.toml", **reading: Any) -> None:
+    """Writes a commented problem file for this table. It replaces no file."""
+    from fitwright.api.options import reading_options
+    from fitwright.api.starting_file import starting_text
+    from fitwright.data.writing import atomic_path, check_output
+
+    check_output(out, [data])
+    if Path(out).expanduser().exists():
+        raise InputError(f"{out} exists, so it was left alone. Choose another name with --out.")
+    text = starting_text(data, target, reading_options(reading))
+    with atomic_path(os.fspath(out)) as temporary:
+        Path(temporary).write_text(text, encoding="utf-8")
+
+
+def list_learners() -> list[dict[str, Any]]:
+    """Each learner's name, what it predicts, and its settings."""
+    from fitwright.api.learner_list import listed_learners
+
+    return listed_learners()
 
 
 def load(path: PathLike) -> "Model":
@@ -111,19 +137,19 @@ def load(path: PathLike) -> "Model":
 
 def predict(model: "PathLike | Model", data: Any, out: PathLike | None = None, **reading: Any) -> Any:
     """`Model.predict` for a model or its file; with `out`, `Model.predict_to_file`."""
-    opened = _opened(model)
-    return opened.predict(data, **reading) if out is None else opened.predict_to_file(data, out, **reading)
+    loaded = opened(model)
+    return loaded.predict(data, **reading) if out is None else loaded.predict_to_file(data, out, **reading)
 
 
 def evaluate(model: "PathLike | Model", data: Any, **reading: Any) -> "Evaluation":
     """`Model.evaluate` for a model or its file."""
-    return _opened(model).evaluate(data, **reading)
+    return opened(model).evaluate(data, **reading)
 
 
 def inspect(model: "PathLike | Model") -> str:
     """`Model.inspect` for a model or its file."""
-    return _opened(model).inspect()
+    return opened(model).inspect()
 
 
-def _opened(model: "PathLike | Model") -> "Model":
+def opened(model: "PathLike | Model") -> "Model":
     return load(model) if isinstance(model, str | os.PathLike) else model

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,8 @@ import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import reading
+from fitwright.cli import cleaning, reading, stating
+from fitwright.cli.sharing import with_options
 from fitwright.errors import InputError
 from fitwright.version import VERSION
 
@@ -42,53 +44,36 @@ def _fitwright(
     """From a raw table to a tested model and its predictions."""
 
 
+def _json_option(as_json: Json = False) -> None:
+    """Comes last in every command's help."""
+
+
 @app.command()
+@with_options(
+    stating.problem_options,
+    stating.validation_options,
+    stating.search_options,
+    cleaning.options,
+    reading.options,
+    reading.training_options,
+    _json_option,
+)
 def fit(
     data: Data,
-    target: Annotated[list[str] | None, Option(metavar="COL", help="The column to predict.")] = None,
+    target: Annotated[list[str] | None, Option(metavar="COL", help="The column to predict. Repeatable.")] = None,
     out: Annotated[
         str | None, Option(metavar="MODEL", help="Where to save the model. By default, a new .fw file here.")
     ] = None,
-    seconds: Annotated[float, Option(metavar="N", help="The limit for the whole command.")] = 30,
-    task: Annotated[
-        str | None, Option(metavar="NAME", help="binary, multiclass or regression. Inferred by default.")
+    seconds: Annotated[
+        float | None, Option(metavar="N", help="The limit for the whole command; 30 by default.")
     ] = None,
-    criterion: Annotated[str | None, Option(metavar="NAME", help="log_loss, accuracy or roc_auc; rmse or r2.")] = None,
-    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
-    keep: Annotated[
-        list[str] | None,
-        Option(metavar="COL", help="Use a column that looks like an ID or a leak. Repeatable."),
-    ] = None,
-    test: Annotated[str | None, Option(metavar="FILE", help="Labelled rows for a sealed test.")] = None,
-    holdout: Annotated[float | None, Option(metavar="SHARE", help="The share of DATA to seal as a test.")] = None,
-    learners: Annotated[
-        list[str] | None, Option(metavar="NAME,...", help="The learners that may join the blend.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For the folds and the learners.")] = 0,
-    threads: Annotated[int | None, Option(metavar="N", help="The most cores to use.")] = None,
-    include_rows: Annotated[bool, Option("--include-rows", help="Let the model file hold training rows.")] = False,
-    max_latency_ms: Annotated[float | None, Option(metavar="N", help="The most time that one row should take.")] = None,
-    replay: Annotated[
-        str | None, Option(metavar="MODEL", help="Make this model again, with its options and plan.")
-    ] = None,
-    sheet: reading.Sheet = None,
-    encoding: reading.Encoding = None,
-    separator: reading.Separator = None,
-    header_row: reading.HeaderRow = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    missing: reading.Missing = None,
-    kinds: reading.Kinds = None,
-    exact_spelling: reading.ExactSpelling = False,
-    quiet: Annotated[bool, Option("--quiet", help="Print no progress or findings.")] = False,
-    as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Learn to predict a column, and save the model."""
-    options = dict(locals())
-    del options["as_json"]
-    options |= {"out": out or _unused_name(data), "kinds": reading.parse_kinds(kinds)}
-    model = verbs.fit(**options)
-    _print(model.to_dict() | {"model": options["out"]} if as_json else f"{model.summary()}\n\nSaved {options['out']}")
+    as_json, out = options.pop("as_json"), out or _unused_name(data)
+    options["kinds"] = reading.parse_kinds(options["kinds"])
+    model = verbs.fit(data, target, seconds=seconds, out=out, **options)
+    _print(model.to_dict() | {"model": out} if as_json else f"{model.summary()}\n\nSaved {out}")
 
 
 def _unused_name(data: str) -> str:
@@ -99,48 +84,38 @@ def _unused_name(data: str) -> str:
 
 
 @app.command()
+@with_options(reading.options, _json_option)
 def predict(
     model: ModelFile,
     data: Data,
     out: Annotated[str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")],
-    sheet: reading.Sheet = None,
-    encoding: reading.Encoding = None,
-    separator: reading.Separator = None,
-    header_row: reading.HeaderRow = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    missing: reading.Missing = None,
-    as_json: Json = False,
+    top: Annotated[int | None, Option(metavar="K", help="List the K likeliest classes, not every probability.")] = None,
+    **options: Any,
 ) -> None:
     """Write an answer for each row of DATA, in order."""
-    options = _reading_options(locals())
-    written = verbs.predict(model, data, out, **options)
-    from fitwright.report import text
+    as_json = options.pop("as_json")
+    written = verbs.predict(model, data, out, top=top, **options)
+    from fitwright.report import text, words
 
     for note in written["notes"]:
-        print(text.printable(text.paragraph(note)), file=sys.stderr)
+        print(words.printable(words.paragraph(note)), file=sys.stderr)
     _print(written | {"out": out} if as_json else text.written(written["rows"], written["rows_with_notes"], out))
 
 
 @app.command()
+@with_options(reading.options, _json_option)
 def evaluate(
     model: ModelFile,
     data: Data,
-    sheet: reading.Sheet = None,
-    encoding: reading.Encoding = None,
-    separator: reading.Separator = None,
-    header_row: reading.HeaderRow = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    missing: reading.Missing = None,
-    as_json: Json = False,
+    criterion: Annotated[str | None, Option(metavar="NAME", help="Score by this instead of the model's own.")] = None,
+    **options: Any,
 ) -> None:
     """Score a model on rows whose target is known."""
-    options = _reading_options(locals())
-    evaluation = verbs.evaluate(model, data, **options)
-    from fitwright.report import plain_data, text
+    as_json = options.pop("as_json")
+    evaluation = verbs.evaluate(model, data, criterion=criterion, **options)
+    from fitwright.report import plain_data, text, words
 
-    _print(plain_data.of_evaluation(evaluation) if as_json else text.printable(text.evaluated(evaluation)))
+    _print(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
 
 
 @app.command()
@@ -150,8 +125,28 @@ def inspect(model: ModelFile, as_json: Json = False) -> None:
     _print(loaded.to_dict() if as_json else loaded.inspect())
 
 
-def _reading_options(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if name not in ("model", "data", "out", "as_json")}
+@app.command()
+@with_options(reading.options, reading.training_options, _json_option)
+def init(
+    data: Data,
+    target: Annotated[str | None, Option(metavar="COL", help="The column to predict.")] = None,
+    out: Annotated[str, Option(metavar="FILE", help="Where to write it.")] = "problem.toml",
+    **options: Any,
+) -> None:
+    """Write a commented problem file for DATA."""
+    as_json, options["kinds"] = options.pop("as_json"), reading.parse_kinds(options["kinds"])
+    verbs.init(data, target, out, **options)
+    next_step = shlex.join(["fitwright", "fit", data, "--problem", out])
+    _print({"out": out} if as_json else f"Wrote {out}. Edit it, then run: {next_step}")
+
+
+@app.command()
+def learners(as_json: Json = False) -> None:
+    """List the learners and their settings."""
+    listed = verbs.list_learners()
+    from fitwright.report import text
+
+    _print({"learners": listed} if as_json else text.learner_list(listed))
 
 
 def _print(result: str | dict[str, Any]) -> None:
@@ -171,7 +166,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from fitwright.report.text import printable
+    from fitwright.report.words import printable
 
     print(printable(message), file=sys.stderr)
     if "--json" in sys.argv:

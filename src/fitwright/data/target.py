@@ -41,6 +41,13 @@ class TargetColumn:
     labels: tuple[str, ...]  # empty for numbers
     column: Column  # how its cells are spelled
     label_type: str = "text"  # a key of _LABEL_TYPES
+    separator: str = ""  # between the labels of one cell, if they are tags
+    blank_is_first: bool = False  # a column of ticks, in which a blank cell says no
+
+    def index_of(self, text: str) -> int | None:
+        """Of the label that the user means by this."""
+        index = self._index(text.strip(), ())
+        return int(index) if index >= 0 else None
 
     def spell(self, indices: np.ndarray) -> pl.Series:
         """The labels at these indices, in the type that the training source had."""
@@ -57,7 +64,8 @@ class TargetColumn:
             return np.asarray(values, np.float64)
         found = distinct(cells)
         gaps = (*self.column.missing, *options.gaps)
-        return found.spread([self._index(cell, gaps) for cell in found.cells])
+        indices = found.spread([self._index(cell, gaps) for cell in found.cells])
+        return np.nan_to_num(indices) if self.blank_is_first else indices
 
     @cached_property
     def _series(self) -> pl.Series:

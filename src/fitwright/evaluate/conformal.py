@@ -16,11 +16,15 @@ MOST_COLUMNS = 100
 MOST_RAMPS = 160
 
 
-def fit_spread(matrix: Matrix, scores: np.ndarray, truth: np.ndarray) -> Spread:
-    """Ridge regression on the log of the errors. Its leave-one-out answers scale the conformal quantile."""
+def fit_spread(matrix: Matrix, scores: np.ndarray, truth: np.ndarray, output: int, is_lopsided: bool) -> Spread:
+    """Ridge regression on the log of the errors. Its leave-one-out answers scale the conformal quantile.
+
+    A prediction that was made to err on one side is lopsided, and each end of its interval is found by itself.
+    """
     rows = slice(None, None, -(-len(truth) // MOST_ROWS))
-    errors = np.abs(truth[rows] - scores[rows, 0]).astype(np.float64)
-    logs = np.log(errors + 0.3 * np.median(errors) + 1e-7)
+    scores = scores[:, output : output + 1]
+    misses = (truth[rows] - scores[rows, 0]).astype(np.float64)
+    logs = np.log(np.abs(misses) + 0.3 * np.median(np.abs(misses)) + 1e-7)
     uses_columns = len(matrix.levels) <= MOST_COLUMNS
     inputs = Matrix(spread_inputs(matrix.values[rows], scores[rows], uses_columns), (*matrix.levels * uses_columns, 0))
     each = MOST_RAMPS // len(inputs.levels)
@@ -29,11 +33,18 @@ def fit_spread(matrix: Matrix, scores: np.ndarray, truth: np.ndarray) -> Spread:
     weights, bias, left_out = _ridge(design.values.astype(np.float64), logs)
 
     lowest, highest = float(left_out.min()), float(left_out.max())
-    ratios = np.sort(errors / np.exp(left_out))
-    multiplier = float(ratios[min(math.ceil(COVERAGE * (len(ratios) + 1)), len(ratios)) - 1])
+    ratios = misses / np.exp(left_out)
+    below = above = _reach(np.abs(ratios), COVERAGE)
+    if is_lopsided:
+        below, above = (max(_reach(side, (1 + COVERAGE) / 2), 0.0) for side in (-ratios, ratios))
     form = Linear(weights.astype(np.float32)[:, None], np.zeros(1, np.float32))
     log_error = Blend.of([("log error", 1.0, Link(), [(basis, form)])], np.array([bias]))
-    return Spread(log_error, uses_columns, lowest, highest, multiplier)
+    lean = (above - below) / (above + below or 1.0)
+    return Spread(log_error, uses_columns, lowest, highest, (below + above) / 2, lean, output)
+
+
+def _reach(ratios: np.ndarray, share: float) -> float:
+    return float(np.sort(ratios)[min(math.ceil(share * (len(ratios) + 1)), len(ratios)) - 1])
 
 
 def _ridge(design: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:

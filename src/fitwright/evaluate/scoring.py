@@ -2,48 +2,51 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from fitwright.data.spelling import TRUTHS, fold
-from fitwright.model.model import Answers, Meaning
+from fitwright.evaluate.deciding import Judge
+from fitwright.evaluate.noise import Clusters, Estimate
+from fitwright.model.meaning import Meaning
 from fitwright.model.record import Comparison, Evaluation, Score
-from fitwright.problem import criteria
-from fitwright.problem.criteria import Criterion, Measure
-from fitwright.problem.target import Task
+from fitwright.problem.cases import Answers, Cases, mean_of
+from fitwright.problem.criteria import Criterion, Range, criterion_named
+from fitwright.problem.target import ONE_CLASS, Task
 
 # Cross-validated rows are not independent: each helped to train the models that judge the others.
 CROSS_VALIDATED_NOISE = 1.2
-POSITIVE_WORDS = {"1", "1.0", "+1", "+", "+ve", "pos", "positive", "present"}
+MANY_CLASSES = 50
+_OF_CLASSES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1", "roc_auc", "log_loss")
+USUAL_METRICS = {
+    Task.BINARY: _OF_CLASSES,
+    Task.MULTICLASS: _OF_CLASSES,
+    Task.ORDINAL: ("mae", "kappa", *_OF_CLASSES),
+    Task.MULTILABEL: ("hamming_loss", "micro_f1", "macro_f1", "accuracy", "roc_auc", "log_loss"),
+    Task.REGRESSION: ("rmse", "mae", "r2"),
+    Task.MULTIOUTPUT: ("r2",),
+    Task.RANKING: ("ndcg@1", "ndcg@5", "ndcg@10", "map", "mrr"),
+}
 
 
 def evaluation(
-    meaning: Meaning,
-    criterion: Criterion,
-    truth: np.ndarray,
-    answers: Answers,
-    baselines: Mapping[str, np.ndarray],
-    noise: float = 1.0,
+    judge: Judge, cases: Cases, answers: Answers, baselines: Mapping[str, Answers], noise: float = 1.0
 ) -> Evaluation:
-    """`baselines` are raw scores. The constant baseline is added to them."""
-    measure = criterion.measure(truth, answers.values)
-    comparisons = []
-    for name, scores in {"constant": np.tile(meaning.prior, (len(truth), 1)), **baselines}.items():
-        baseline = criterion.measure(truth, meaning.answers(scores).values)
-        gain = (measure.value - baseline.value) * (1 if criterion.higher_is_better else -1)
-        margin = noise * _margin(measure.influence - baseline.influence) + 1e-6 * abs(baseline.value)
+    """The constant baseline is added to `baselines`."""
+    meaning, criterion, clusters = judge.meaning, judge.criterion, Clusters(cases)
+    estimate, comparisons = clusters.estimate(criterion, answers), []
+    for name, theirs in {"constant": judge.constant(cases), **baselines}.items():
+        baseline = clusters.estimate(criterion, theirs)
+        gain = (estimate.value - baseline.value) * criterion.sign
+        margin = noise * (estimate - baseline).margin + 1e-6 * abs(baseline.value)
         outcome = "better" if gain > margin else "worse" if gain < -margin else "level"
-        comparisons.append(Comparison(name, finite(baseline.value), outcome))
-    positive = _positive_class(meaning)
-    metrics = (
-        _number_metrics(truth, answers)
-        if meaning.task is Task.REGRESSION
-        else _class_metrics(truth, answers.values, positive)
-    )
+        saving = finite(gain) if criterion.name == "cost" else None
+        comparisons.append(Comparison(name, finite(baseline.value), outcome, saving, _only_answer(meaning, theirs)))
+    positive = meaning.terms.positive
     return Evaluation(
-        len(truth),
-        _score(criterion, measure, noise),
-        {name: finite(value) for name, value in metrics.items()},
+        len(cases),
+        _score(criterion, estimate, noise, clusters.count),
+        {name: finite(value) for name, value in _metrics(meaning, cases, answers).items()},
         tuple(comparisons),
         None if positive is None else meaning.target.labels[positive],
     )
@@ -53,73 +56,46 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _margin(influence: np.ndarray) -> float:
-    """Half of a 95% interval, with Student's allowance for few rows. Infinite for one row."""
-    rows = len(influence)
-    if rows < 2:
-        return math.inf
-    unit = float(np.abs(influence).max()) or 1.0
-    quantile = 1.96 + 2.4 / (rows - 1) + 8.4 / (rows - 1) ** 2.7
-    return quantile * unit * float((influence / unit).std(ddof=1)) / math.sqrt(rows)
+def _only_answer(meaning: Meaning, answers: Answers) -> str | None:
+    if meaning.task not in ONE_CLASS or answers.choices is None or np.ptp(answers.choices):
+        return None
+    return meaning.target.labels[answers.choices[0]]
 
 
-def _score(criterion: Criterion, measure: Measure, noise: float) -> Score:
-    value, margin = measure.value, noise * _margin(measure.influence)
+def _score(criterion: Criterion, estimate: Estimate, noise: float, count: int) -> Score:
+    value, margin = estimate.value, noise * estimate.margin
     if not math.isfinite(value + margin):
         return Score(criterion.name, finite(value), None, None)
-    if criterion.is_share:
+    if criterion.range is Range.ANY:
+        return Score(criterion.name, value, value - margin, value + margin)
+    if criterion.range is Range.SHARE:
         # Wilson's interval, for as many rows as would give this much noise.
-        rows = 3.84 * value * (1 - value) / margin**2 if margin and 0 < value < 1 else len(measure.influence) / noise**2
+        rows = 3.84 * value * (1 - value) / margin**2 if margin > 1e-12 and 0 < value < 1 else count / noise**2
         middle = (value + 1.92 / rows) / (1 + 3.84 / rows)
-        half = 1.96 * math.sqrt(value * (1 - value) / rows + 0.96 / rows**2) / (1 + 3.84 / rows)
+        half = 1.96 * math.sqrt(max(value * (1 - value), 0) / rows + 0.96 / rows**2) / (1 + 3.84 / rows)
         return Score(criterion.name, value, min(max(middle - half, 0.0), value), max(min(middle + half, 1.0), value))
     # A loss has a long upper tail, so its interval is even on the logarithmic scale.
     loss = 1 - value if criterion.higher_is_better else value
     factor = math.exp(min(margin / loss, 20)) if loss > 0 else 1.0
     low, high = loss / factor, loss * factor
-    if criterion.for_classes:  # errors too rare to have been seen may still be there
-        high = max(high, loss + 3 / len(measure.influence))
+    if criterion.tasks & ONE_CLASS:  # errors too rare to have been seen may still be there
+        high = max(high, loss + 3 / count)
     return Score(criterion.name, value, *((1 - high, 1 - low) if criterion.higher_is_better else (low, high)))
 
 
-def _positive_class(meaning: Meaning) -> int | None:
-    """Of two classes: the one that reads as yes, or else the rarer."""
-    if meaning.task is not Task.BINARY:
-        return None
-    yes = [bool(TRUTHS.get(fold(label))) or fold(label) in POSITIVE_WORDS for label in meaning.target.labels]
-    return yes.index(True) if sum(yes) == 1 else int(meaning.prior[0] <= 0)
-
-
-def _class_metrics(truth: np.ndarray, chances: np.ndarray, positive: int | None) -> dict[str, float]:
-    """With more than two classes, each rate is the mean over the classes that occur."""
-    chosen, classes = chances.argmax(axis=1), chances.shape[1]
-    hits = np.bincount(truth[chosen == truth], minlength=classes)
-    actual, called = np.bincount(truth[truth >= 0], minlength=classes), np.bincount(chosen, minlength=classes)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        recall, f1 = hits / actual, 2 * hits / (actual + called)
-        specificity = 1 - (called - hits) / (len(truth) - actual)
-
-    def summary(rates: np.ndarray, label: int | None = positive) -> float:
-        known = rates[(actual > 0) & np.isfinite(rates)] if label is None else rates[label : label + 1]
-        return float(known.mean()) if len(known) else math.nan
-
-    return {
-        "accuracy": criteria.accuracy(truth, chances).value,
-        "balanced_accuracy": summary(recall, None),
-        "sensitivity": summary(recall),
-        "specificity": summary(specificity),
-        "f1": summary(f1),
-        "roc_auc": criteria.roc_auc(truth, chances).value,
-        "log_loss": criteria.log_loss(truth, chances).value,
-    }
-
-
-def _number_metrics(truth: np.ndarray, answers: Answers) -> dict[str, float]:
-    metrics = {
-        "rmse": criteria.rmse(truth, answers.values).value,
-        "mae": float(np.abs(answers.values - truth).mean()),
-        "r2": criteria.r2(truth, answers.values).value,
-    }
+def _metrics(meaning: Meaning, cases: Cases, answers: Answers) -> dict[str, float]:
+    names = USUAL_METRICS[meaning.task]
+    if meaning.task is Task.MULTICLASS and len(meaning.outputs) > MANY_CLASSES:
+        names = ("accuracy", "accuracy@5", "balanced_accuracy", "f1", "log_loss")
+    metrics = {name: criterion_named(name, meaning.terms).measure(cases, answers).value for name in names}
+    if meaning.task is Task.MULTIOUTPUT:
+        rmse = criterion_named("rmse", meaning.terms)
+        for at, name in enumerate(meaning.outputs):
+            one = replace(cases, truth=cases.truth[:, at])
+            metrics[f"rmse of {name}"] = rmse.measure(one, Answers(answers.values[:, at])).value
+    for at, quantile in enumerate(meaning.quantiles):
+        metrics[f"below quantile {quantile:g}"] = mean_of(cases.truth <= answers.values[:, at], cases).value
     if answers.bounds is not None:
-        metrics["interval_coverage"] = float(np.mean((answers.bounds[:, 0] <= truth) & (truth <= answers.bounds[:, 1])))
+        inside = (answers.bounds[..., 0] <= cases.truth) & (cases.truth <= answers.bounds[..., 1])
+        metrics["interval_coverage"] = float(inside.mean())
     return metrics

@@ -13,9 +13,17 @@ RANKING_ROWS = 5000
 
 
 def target_directions(target: Target) -> np.ndarray:
-    """The target as at most a few centred columns: with many classes, the commonest and random mixtures."""
+    """The target as at most a few centred columns: with many classes, the commonest and random mixtures.
+
+    Many targets give their principal components.
+    """
     if target.outputs <= MOST_DIRECTIONS:
         answers = target.columns()
+    elif target.is_several:
+        answers = target.columns()
+        answers = (
+            answers @ np.linalg.svd((answers - answers.mean(axis=0))[:2000], full_matrices=False)[2][:MOST_DIRECTIONS].T
+        )
     else:
         mixtures = np.random.default_rng(0).choice([0.0, 1.0], (target.classes, MOST_DIRECTIONS))
         counts = np.bincount(target.values, minlength=target.classes)

@@ -36,6 +36,6 @@ LEARNER = Learner(
     defaults={"ramps": 6, "ramp_scale": 0.35, "relevance": 0.0},
     space={"ramps": (0, 4, 6, 12), "ramp_scale": Span(0.1, 1.0), "relevance": (0.0, 0.5, 1.0, 2.0)},
     share=0.25,
-    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL | Skill.MONOTONE | Skill.READABLE,
     is_automatic=always,
 )

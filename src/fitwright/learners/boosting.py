@@ -10,20 +10,23 @@ import numpy as np
 from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Step
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, always, growing
-from fitwright.learners.lightgbm_library import Binned, Booster
+from fitwright.learners.boosting_objectives import Objective
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always, growing
+from fitwright.learners.lightgbm_library import Booster
 from fitwright.model.forms.trees import Trees
 
 MOST_LEAVES = 400_000  # of one fold's trees, to bound the size of a model
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Step, ...]:
+    if shape.monotone:  # a made feature could carry a column's effect the wrong way
+        return (GroupMeans(least_levels=3),)
     formulas = [Arithmetic(settings["formulas"])] if settings["formulas"] else []
     return *formulas, GroupMeans(least_levels=3, crosses=settings["crosses"])
 
 
 def leaves_of(settings: Settings, shape: Shape) -> int:
-    return int(np.clip(settings["size"] * np.sqrt(shape.rows) / 3, 3, 511))
+    return settings.get("leaves") or int(np.clip(settings["size"] * np.sqrt(shape.rows) / 3, 3, 511))
 
 
 def round_seconds(settings: Settings, shape: Shape) -> float:
@@ -37,10 +40,11 @@ def parameters(settings: Settings, lesson: Lesson) -> dict[str, Any]:
     # Where time is short the rate rises, so that the trees get most of the way in the rounds there are.
     affordable_rounds = 0.3 * shape.seconds / round_seconds(settings, shape)
     rate = float(np.clip(settings["rate"] * max(1.0, 300 / affordable_rounds) ** 0.7, 0.005, 0.3))
+    directions = (*shape.monotone, *[0] * (len(lesson.matrix.levels) - len(shape.monotone)))
     return {
-        "objective": "multiclass" if classes > 2 else "binary" if classes else "regression",
+        **({"monotone_constraints": ",".join(map(str, directions))} if shape.monotone else {}),
         "num_class": shape.outputs,
-        "learning_rate": rate,
+        "learning_rate": settings["rate"] if settings.get("fixed_rate") else rate,
         "num_leaves": leaves_of(settings, shape),
         "min_data_in_leaf": max(min(settings["leaf_rows"], shape.rows // 10), 1),
         "lambda_l2": settings["penalty"] * (0.25 if classes else 1),
@@ -54,26 +58,22 @@ def parameters(settings: Settings, lesson: Lesson) -> dict[str, Any]:
     }
 
 
-def binned(lesson: Lesson) -> Binned:
-    if Binned not in lesson.shared:
-        rows = len(lesson.target)
-        lesson.shared[Binned] = Binned(lesson.matrix.values, lesson.target.values, 63 if rows < 4000 else 255)
-    return lesson.shared[Binned]
-
-
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     chosen, outputs = parameters(settings, lesson), lesson.target.outputs
-    booster = Booster(binned(lesson), outputs, chosen)
+    # For ranking, trials with random splits learn each row's relevance instead, which varies the blend.
+    objective = Objective.of(lesson, is_listwise=not settings["random_splits"])
+    booster = Booster(objective.binned, outputs, chosen | objective.parameters)
     # LightGBM all but rules out a class that this fold lacks, which no number of rows could justify.
     limit = math.log(len(lesson.target)) + 2 if lesson.target.classes else math.inf
-    parts: list[Trees] = []
-    held_out = np.zeros((len(lesson.valid), outputs), np.float32)
+    parts = [] if objective.start is None else [_constant(objective.start)]
+    held_out = np.zeros((len(lesson.valid), outputs), np.float32) + (0 if objective.start is None else objective.start)
     most_rounds = max(MOST_LEAVES // (chosen["num_leaves"] * outputs), 30)
-    for length in growing(int(1.6 / chosen["learning_rate"]), most_rounds):
+    lengths = [settings["trees"]] if settings.get("trees") else growing(int(1.6 / chosen["learning_rate"]), most_rounds)
+    for length in lengths:
         before = booster.rounds()
         for _ in range(length):
             lesson.check()
-            booster.add_round()
+            objective.add_round(booster)
         if booster.rounds() == before:
             return
         added = booster.trees(before, chosen["num_leaves"])
@@ -81,6 +81,13 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
         held_out = held_out + parts[-1].apply(lesson.valid)
         parts = [Trees.joined(parts)]
         yield Stage(parts[0], held_out)
+
+
+def _constant(score: np.ndarray) -> Trees:
+    none = np.zeros(0, np.int32)
+    return Trees(
+        1, np.full(1, -1, np.int32), np.zeros(1, np.int32), none, none.view(np.float32), none.reshape(0, 2), score[None]
+    )
 
 
 def cost(settings: Settings, shape: Shape) -> Cost:
@@ -119,5 +126,6 @@ LEARNER = Learner(
         "formulas": (0, 12),
         "crosses": (0, 6),
     },
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.MONOTONE,
     is_automatic=always,
 )

@@ -43,15 +43,22 @@ def similarities(points: np.ndarray, centres: np.ndarray, sharpness: float) -> n
 
 
 def fit_region(
-    points: np.ndarray, answers: np.ndarray, centres: np.ndarray, reach: float, penalties: list[float]
+    points: np.ndarray,
+    answers: np.ndarray,
+    masses: np.ndarray | None,
+    centres: np.ndarray,
+    reach: float,
+    penalties: list[float],
 ) -> Region:
     """Regression on the centres, with whichever of the penalties gives the answers the highest evidence."""
     from scipy.linalg import cho_solve
 
     sharpness = 1 / (reach * float(np.sqrt(2 * points.var(axis=0).sum())) + 1e-12)
-    bias = answers.mean(axis=0)
+    bias = np.average(answers, axis=0, weights=masses).astype(np.float32)
     left = (answers - bias).astype(np.float64)
     near = similarities(points, centres, sharpness).astype(np.float64)
+    if masses is not None:
+        near, left = near * np.sqrt(masses)[:, None], left * np.sqrt(masses)[:, None]
     among = similarities(centres, centres, sharpness) + 1e-4 * np.eye(len(centres))
     gram, pull = near.T @ near, near.T @ left
     fits = []
@@ -108,7 +115,8 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
             centres = points[rows] if lesson.include_rows else centres_of(points[rows])
             factors = (0.1, 1, 10) if round_ == 0 else (0.33, 1, 3) if len(regions) % 4 == 0 else (1,)
             penalties = [float(np.clip(penalty * factor, 1e-4, 100)) for factor in factors]
-            regions.append(fit_region(points[rows], answers[rows], centres, settings["reach"], penalties))
+            masses = lesson.target.take(rows).weights
+            regions.append(fit_region(points[rows], answers[rows], masses, centres, settings["reach"], penalties))
             penalty = regions[-1].penalty
             probes = rows[: max(GRADIENT_ROWS // len(members), 100)]
             products += gradient_products(points[probes], regions[-1])

@@ -106,8 +106,8 @@ class Learner:
     name: str
     about: str
     fit: Callable[[Lesson, Settings], Iterator[Stage]]
-    steps: Callable[[Settings, Shape], tuple[Step, ...]]
-    cost: Callable[[Settings, Shape], Cost]
+    steps: Callable[[Settings, Shape], tuple[Step, ...]] = lambda settings, shape: ()
+    cost: Callable[[Settings, Shape], Cost] = lambda settings, shape: Cost(0.01, 30.0 * shape.rows * shape.columns)
     most_rows: Callable[[Settings, Shape], int] = lambda settings, shape: shape.rows  # worth learning from
     defaults: Settings = field(default_factory=dict)
     space: Mapping[str, Span | tuple[Any, ...]] = field(default_factory=dict)

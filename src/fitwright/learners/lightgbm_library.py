@@ -18,7 +18,7 @@ import numpy as np
 from fitwright.model.forms.trees import Trees, renumbered, rounded_down
 
 ALMOST_ZERO = np.float32(1e-35)  # LightGBM reads values up to this size, of either sign, as 0
-FLOAT32, ROW_MAJOR = 0, 1
+FLOAT32, INT32, ROW_MAJOR = 0, 2, 1
 GAP_GOES_LEFT, KNOWS_GAPS = 2, 8  # bits of a split's decision_type
 
 
@@ -41,6 +41,10 @@ def _call(function: str, *arguments: Any) -> None:
         raise RuntimeError(library().LGBM_GetLastError().decode())
 
 
+def _address(array: np.ndarray) -> ctypes.c_void_p:
+    return array.ctypes.data_as(ctypes.c_void_p)
+
+
 def _text(parameters: Mapping[str, Any]) -> bytes:
     fixed = {"num_threads": 1, "verbosity": -1, "feature_pre_filter": False, "deterministic": True}
     return " ".join(f"{key}={value}" for key, value in {**fixed, **parameters}.items()).encode()
@@ -49,16 +53,22 @@ def _text(parameters: Mapping[str, Any]) -> bytes:
 class Binned:
     """Training rows in LightGBM's bins. Several boosters can share them."""
 
-    def __init__(self, values: np.ndarray, answers: np.ndarray, bins: int) -> None:
-        self.handle = ctypes.c_void_p()
+    def __init__(
+        self,
+        values: np.ndarray,
+        answers: np.ndarray,
+        bins: int,
+        weights: np.ndarray | None = None,
+        query_sizes: np.ndarray | None = None,
+    ) -> None:
+        self.handle, self.rows = ctypes.c_void_p(), len(values)
         self.parameters = {
             "max_bin": bins,
             "bin_construct_sample_cnt": 20_000,
             "min_data_in_bin": 1 if len(values) < 200 else 3,
         }
         self.medians = np.nan_to_num(np.sort(values[:1001], axis=0)[min(len(values), 1001) // 2])
-        cells, labels = values.ctypes.data_as(ctypes.c_void_p), np.ascontiguousarray(answers, np.float32)
-        text = _text(self.parameters)
+        cells, text = _address(values), _text(self.parameters)
         _call(
             "LGBM_DatasetCreateFromMat",
             cells,
@@ -70,14 +80,11 @@ class Binned:
             ctypes.byref(self.handle),
         )
         weakref.finalize(self, library().LGBM_DatasetFree, self.handle).atexit = False
-        _call(
-            "LGBM_DatasetSetField",
-            self.handle,
-            b"label",
-            labels.ctypes.data_as(ctypes.c_void_p),
-            len(labels),
-            FLOAT32,
-        )
+        for name, given in {b"label": answers, b"weight": weights, b"group": query_sizes}.items():
+            if given is not None:
+                kind, dtype = (INT32, np.int32) if name == b"group" else (FLOAT32, np.float32)
+                array = np.ascontiguousarray(given, dtype)
+                _call("LGBM_DatasetSetField", self.handle, name, _address(array), len(array), kind)
 
 
 class Booster:
@@ -96,6 +103,18 @@ class Booster:
         finished = ctypes.c_int()
         _call("LGBM_BoosterUpdateOneIter", self.handle, ctypes.byref(finished))
         return not finished.value
+
+    def follow(self, slopes: np.ndarray, bends: np.ndarray) -> None:
+        """Adds a round for a loss of the caller's own."""
+        slopes, bends = np.ascontiguousarray(slopes, np.float32), np.ascontiguousarray(bends, np.float32)
+        finished = ctypes.byref(ctypes.c_int())
+        _call("LGBM_BoosterUpdateOneIterCustom", self.handle, _address(slopes), _address(bends), finished)
+
+    def scores(self) -> np.ndarray:
+        """Of the training rows."""
+        scores = np.empty(self.binned.rows * self.outputs)
+        _call("LGBM_BoosterGetPredict", self.handle, 0, ctypes.byref(ctypes.c_int64()), _address(scores))
+        return scores.astype(np.float32)
 
     def rounds(self) -> int:
         count = ctypes.c_int()

@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 
 from fitwright.features.basis import Basis
+from fitwright.learners import linear_program
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Stage, always
 from fitwright.learners.ridge_path import ridge_path
+from fitwright.learners.side_by_side import in_step, lessons_of_each
+from fitwright.learners.signs import signs_of
 
 MOST_WORK = 1e6  # the baseline runs even when there is no time, so it learns from a sample
+PROGRAM_SHARE = 0.08  # of the time, for an exact solution under a piecewise-linear loss; past it, the loss is smoothed
 
 
 def steps(settings: Settings, shape: Shape) -> tuple[Basis]:
@@ -14,10 +18,20 @@ def steps(settings: Settings, shape: Shape) -> tuple[Basis]:
 
 
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
-    width = len(lesson.matrix.levels)
+    width, target = len(lesson.matrix.levels), lesson.target
+    each = PROGRAM_SHARE * lesson.shape.seconds / target.outputs
+    if target.kinks and len(target) <= linear_program.most_rows(width, each):
+        return in_step(list(map(_exactly, lessons_of_each(lesson)))) if target.is_several else _exactly(lesson)
     strongest = 100.0 * max(1.0, width / 20) ** 0.75
     weakest = [] if lesson.target.classes else [1e-4]  # lets an exact law be found exactly
     return ridge_path(lesson, [strongest / 8**stage for stage in range(4)] + weakest)
+
+
+def _exactly(lesson: Lesson) -> Iterator[Stage]:
+    for penalty in (0.3 / len(lesson.target) ** 0.5, 1e-6):
+        lesson.check()
+        form = linear_program.solve(lesson.matrix.values, lesson.target, penalty, signs_of(lesson))
+        yield Stage(form, form.apply(lesson.valid))
 
 
 LEARNER = Learner(
@@ -27,6 +41,6 @@ LEARNER = Learner(
     steps=steps,
     cost=lambda settings, shape: Cost(0.0, 30.0 * shape.rows * shape.columns),
     most_rows=lambda settings, shape: max(int(MOST_WORK / (10 + shape.columns) / (1 + shape.outputs / 3)), 2000),
-    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL | Skill.MONOTONE | Skill.LEAVE_ONE_OUT | Skill.READABLE,
     is_automatic=always,
 )

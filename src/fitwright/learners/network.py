@@ -9,8 +9,8 @@ from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.positions import Knots, Positions
 from fitwright.features.step import Step, starts_of
-from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage, always, growing
-from fitwright.learners.network_training import AVERAGE, DECAY, RATE, VALUE, Layout, build_tables, train
+from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always, growing
+from fitwright.learners.network_training import AVERAGE, DECAY, RATE, VALUE, Layout, Loss, build_tables, train
 from fitwright.model.forms.network import Network
 
 MOST_INPUTS = 320  # embeddings narrow as columns multiply
@@ -104,8 +104,9 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     random = np.random.default_rng(lesson.seed)
     layout = lay_out(lesson, settings, random)
     state = starting_state(layout, lesson, settings, random)
-    positions, answers = lesson.matrix.values, lesson.target.values.astype(np.float32)
-    rows = len(answers)
+    positions, rows, loss = lesson.matrix.values, len(lesson.target), Loss.of(lesson.target)
+    masses = np.ones(rows, np.float32) if lesson.target.weights is None else lesson.target.weights
+    answers = np.column_stack([lesson.target.values, masses]).astype(np.float32)
     batch = min(rows, settings["batch"] * (1 if rows < 2000 else 2))
     mask_cells = batch * int(layout.sizes[1]) + 1024
     noise = ((random.random(2 * mask_cells) >= settings["dropout"]) / (1 - settings["dropout"])).astype(np.float32)
@@ -126,7 +127,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
                 state,
                 positions[batches],
                 answers[batches],
-                lesson.target.classes,
+                loss,
                 noise,
                 offsets,
                 rates,
@@ -184,5 +185,6 @@ LEARNER = Learner(
         "crosses": (0, 6),
     },
     share=1.0,
+    skills=Skill.NUMBERS | Skill.CLASSES | Skill.SEVERAL,
     is_automatic=always,
 )

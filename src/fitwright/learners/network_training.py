@@ -5,12 +5,14 @@ table of a number column is kept as the steps from knot to knot, so that a chang
 values, which makes the learned curves smooth.
 """
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 
 from fitwright.compiling import compiled_loosely
 from fitwright.model.forms.network import embed, gate
+from fitwright.problem.target import Target
 
 ZERO, HALF, ONE, TWO, FOUR = (np.float32(number) for number in (0, 0.5, 1, 2, 4))
 # The rows of the optimiser's state.
@@ -23,6 +25,20 @@ class Layout(NamedTuple):
     is_number: np.ndarray
     fixed: np.ndarray  # the part of the tables that is not learned
     sizes: np.ndarray
+
+
+class Loss(NamedTuple):
+    """As in `Target` and `Kinks`. With no knots, the loss of a number is the squared error."""
+
+    classes: int
+    starts: np.ndarray
+    knots: np.ndarray
+    jumps: np.ndarray
+
+    @classmethod
+    def of(cls, target: Target) -> "Loss":
+        parts = astuple(target.kinks) if target.kinks else ((), (), ())
+        return cls(target.classes, *(np.array(part, np.float32) for part in parts))
 
 
 @compiled_loosely
@@ -71,10 +87,11 @@ def _table_slopes(
 
 
 @compiled_loosely
-def _score_slopes(scores: np.ndarray, answers: np.ndarray, classes: int) -> None:
-    """Turns scores into the slopes of the mean loss."""
-    each = np.float32(1 / len(scores))
+def _score_slopes(scores: np.ndarray, answers: np.ndarray, loss: Loss) -> None:
+    """Turns scores into the slopes of the mean loss. A row's weight follows its answers."""
+    classes = loss.classes
     for row in range(len(scores)):
+        each = answers[row, -1] / np.float32(len(scores))
         if classes > 2:
             top, total = scores[row, 0], ZERO
             for index in range(classes):
@@ -85,10 +102,15 @@ def _score_slopes(scores: np.ndarray, answers: np.ndarray, classes: int) -> None
                 total += scores[row, index]
             for index in range(classes):
                 scores[row, index] *= each / total
-            scores[row, int(answers[row])] -= each
-        else:
-            expected = HALF + HALF * np.tanh(HALF * scores[row, 0]) if classes else scores[row, 0]
-            scores[row, 0] = (expected - answers[row]) * each
+            scores[row, int(answers[row, 0])] -= each
+            continue
+        for index in range(scores.shape[1]):
+            expected = HALF + HALF * np.tanh(HALF * scores[row, index]) if classes else scores[row, index]
+            error = expected - answers[row, index]
+            slope = loss.starts[index] if len(loss.knots) else error
+            for corner in range(len(loss.knots)):
+                slope += loss.jumps[corner] if error > loss.knots[corner] else ZERO
+            scores[row, index] = slope * each
 
 
 @compiled_loosely
@@ -114,7 +136,7 @@ def train(
     state: np.ndarray,
     positions: np.ndarray,
     answers: np.ndarray,
-    classes: int,
+    loss: Loss,
     noise: np.ndarray,
     offsets: np.ndarray,
     rates: np.ndarray,
@@ -152,7 +174,7 @@ def train(
                     flat[cell] *= opening * kept[cell]
             values = sums
 
-        _score_slopes(values, answers[step], classes)
+        _score_slopes(values, answers[step], loss)
         for layer in range(layers, 0, -1):
             inputs, outputs = sizes[layer - 1], sizes[layer]
             bias = state[SLOPE, at - outputs : at]

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fitwright.learners.learner import Lesson, Stage
+from fitwright.learners.leave_one_out import left_out
+from fitwright.learners.signs import signed_path, signs_of
 from fitwright.model.forms.linear import Linear
 
 MOST_PRECONDITIONED = 600
@@ -15,15 +17,19 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
 
     scikit-learn would do this, but it takes longer to import than the whole path takes to solve.
     """
-    width = len(lesson.matrix.levels)
-    target = lesson.target
+    width, target = len(lesson.matrix.levels), lesson.target
+    answers = target.columns()
+    typical = float(answers.var(axis=0).mean()) + 1e-4 if target.classes else 1.0
+    if (signs := signs_of(lesson)) is not None:
+        yield from signed_path(lesson, [strength * typical for strength in penalties], signs)
+        return
     design = np.column_stack([lesson.matrix.values, np.ones(len(target), np.float32)])
     weights = np.zeros((width + 1, target.outputs), np.float32)
     weights[-1] = target.prior()
-    answers, scores = target.columns(), design @ weights
+    scores = design @ weights
     exact = width <= min(MOST_PRECONDITIONED, len(target) if width > 100 else 100)
-    gram = (design.T @ design).astype(np.float64) if exact else np.einsum("rc,rc->c", design, design)
-    typical = float(answers.var(axis=0).mean()) + 1e-4 if target.classes else 1.0
+    weighted = design if target.weights is None else design * target.weights[:, None]
+    gram = (design.T @ weighted).astype(np.float64) if exact else np.einsum("rc,rc->c", design, weighted)
 
     for strength in penalties:
         penalty = np.append(np.full(width, strength * typical), 1e-3).astype(np.float32)[:, None]
@@ -51,8 +57,11 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
             moved = design @ direction
             curve = float(nearby.curvature(moved[None])[0, 0] + np.vdot(direction, penalty * direction))
             step = -float(np.vdot(slope, direction)) / (curve + 1e-30)
-            if target.classes:  # the curvature holds only nearby
+            if target.classes or target.kinks:  # the curvature holds only nearby
                 step /= max(1.0, abs(step) * float(np.sqrt(np.mean(moved**2))) / 1.5)
             weights, scores = weights + step * direction, scores + step * moved
         form = Linear(weights[:-1].copy(), weights[-1].copy())
-        yield Stage(form, form.apply(lesson.valid))
+        if lesson.leaves_one_out:
+            yield Stage(form, left_out(design, answers, target.weights, penalty[:, 0], scores))
+        else:
+            yield Stage(form, form.apply(lesson.valid))

@@ -16,20 +16,30 @@ CALL_NANOSECONDS = 3000.0  # to enter one compiled routine from Python
 class Link:
     """Turns a form's answers into scores."""
 
-    kind: Literal["same", "exp", "log"] = "same"
-    floor: float = 0.0  # exp: the value that answers approach. log: the softness of the floor at 0.
+    kind: Literal["same", "exp", "log", "logit", "ordered"] = "same"
+    floor: float = 0.0  # exp: the value that answers approach. log, logit: the softness of the floor at 0.
     shift: float = 0.0
     scale: float = 1.0
     ceiling: float = 0.0  # of the exponent
+    cuts: tuple[float, ...] = ()  # ordered: where on the answers' scale each class gives way to the next
 
     def scores(self, answers: np.ndarray) -> np.ndarray:
         if self.kind == "same":
             return answers
         if self.kind == "exp":
             return self.floor + np.exp(np.minimum(answers * self.scale + self.shift, self.ceiling))
+        if self.kind == "ordered":
+            below = 0.5 + 0.5 * np.tanh((np.array(self.cuts, answers.dtype) - answers) / (2 * self.scale))
+            return np.log(np.diff(below, axis=1, prepend=0, append=1).astype(answers.dtype) + 1e-5)
         # The logarithm of a probability that was softly kept above 0.
         logs = np.arcsinh(answers / (2 * self.floor))
-        return logs if answers.shape[1] > 1 else logs - np.arcsinh((1 - answers) / (2 * self.floor))
+        is_one_of_many = self.kind == "log" and answers.shape[1] > 1
+        return logs if is_one_of_many else logs - np.arcsinh((1 - answers) / (2 * self.floor))
+
+    def inputs(self, outputs: int) -> int:
+        """How many answers it takes to give this many scores."""
+        require(self.kind != "ordered" or len(self.cuts) + 1 == outputs)
+        return 1 if self.kind == "ordered" else outputs
 
 
 @dataclass(frozen=True)
@@ -92,5 +102,10 @@ class Blend:
             require(0 <= node.source < len(widths))
             widths.append(node.transform.width(widths[node.source]))
         require(shaped(self.offset, np.float64, outputs), all(member.ends for member in self.members))
-        require(*(0 < end < len(widths) and widths[end] == outputs for member in self.members for end in member.ends))
+        for member in self.members:
+            require(*(0 < end < len(widths) and widths[end] == member.link.inputs(outputs) for end in member.ends))
         return widths
+
+    def chain(self, end: int) -> list[Transform]:
+        """The steps and the form that lead to this result."""
+        return [*self.chain(self.nodes[end - 1].source), self.nodes[end - 1].transform] if end else []

@@ -16,13 +16,16 @@ import numpy as np
 import safetensors.numpy
 
 from fitwright import features
+from fitwright.data.spelling import quote
 from fitwright.data.writing import atomic_path
 from fitwright.errors import InputError
 from fitwright.features.step import Transform
 from fitwright.model import forms
+from fitwright.model.migrations import FROM_FORMAT
 from fitwright.model.model import Model
 
-FORMAT = 1
+FORMAT = 2
+PLUG_INS = "fitwright.forms"  # the entry points through which other packages offer forms
 DOCUMENT, ARRAYS = "model.json", "arrays.safetensors"
 MOST_BYTES = {DOCUMENT: 256 << 20, ARRAYS: 2 << 30}
 MOST_EXPANSION = 200  # of a part larger than a few megabytes; real ones expand less than tenfold
@@ -62,16 +65,20 @@ def load(path: str | Path) -> Model:
         with zipfile.ZipFile(path) as archive:
             document = json.loads(_part(archive, DOCUMENT, path))
             if document["format"] > FORMAT:
-                raise _newer(path, f"is in format {document['format']}, and this fitwright reads up to {FORMAT}")
+                raise _Refusal(
+                    f"{path} is in format {document['format']}, and this fitwright reads up to {FORMAT}. "
+                    "It was made by a newer release: upgrade fitwright."
+                )
             arrays = safetensors.numpy.load(_part(archive, ARRAYS, path))
+        for earlier in range(document["format"], FORMAT):
+            FROM_FORMAT[earlier](document["model"])
 
         def build(kind: type, stored: Any) -> Any:
             if kind is np.ndarray:
                 # Compiled routines are cached for arrays that are aligned and writable.
                 return np.require(arrays.pop(stored), requirements=["C", "A", "W"])
-            if stored["transform"] not in transforms():
-                raise _newer(path, "holds a kind of model that this fitwright does not know")
-            return msgspec.convert(stored["fields"], transforms()[stored["transform"]], dec_hook=build)
+            known = transforms().get(stored["transform"]) or _plugged_in(stored["transform"], path)
+            return msgspec.convert(stored["fields"], known, dec_hook=build)
 
         model = msgspec.convert(document["model"], Model, dec_hook=build)
         model.check()
@@ -98,8 +105,15 @@ class _Refusal(Exception):
     """Not a ValueError, which msgspec would reword."""
 
 
-def _newer(path: Path, why: str) -> _Refusal:
-    return _Refusal(f"{path} {why}. It was made by a newer release: upgrade fitwright.")
+def _plugged_in(name: str, path: Path) -> Any:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=PLUG_INS, name=name):
+        return entry.load()
+    raise _Refusal(
+        f"{path} holds a kind of model, {quote(name)}, that this fitwright does not know. "
+        "Upgrade fitwright, or install the package that offers it."
+    )
 
 
 def _part(archive: zipfile.ZipFile, name: str, path: Path) -> bytes:

@@ -1,21 +1,25 @@
 """Everything that turns a table as read into answers."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from fitwright.cleaning.cleaner import Cleaner
 from fitwright.data.table import Schema, Table
-from fitwright.data.target import TargetColumn
 from fitwright.features.encoding import Encoding
-from fitwright.features.step import require, shaped
+from fitwright.features.step import require
 from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
+from fitwright.model.decision import Decision
+from fitwright.model.intake import Intake
+from fitwright.model.meaning import Meaning
 from fitwright.model.record import Record
 from fitwright.model.spread import Spread
-from fitwright.problem.criteria import CRITERIA
-from fitwright.problem.target import Task, probabilities
+from fitwright.problem.cases import Answers
+from fitwright.problem.criteria import OWN, criterion_named
+from fitwright.problem.roles import Roles
 
 BLOCK_CELLS = 8_000_000  # of intermediate results on one thread
 WORTH_A_THREAD_NANOSECONDS = 2e6
@@ -27,10 +31,14 @@ class Predictor:
 
     encoding: Encoding
     blend: Blend
-    spread: Spread | None
+    spreads: tuple[Spread, ...]
+    decision: Decision = field(default_factory=Decision)
+
+    def answers(self, meaning: Meaning, table: Table, amounts: np.ndarray | None) -> Answers:
+        return self.decision.taken(meaning.task, meaning.answers(self.scores(table)), amounts)
 
     def scores(self, table: Table) -> np.ndarray:
-        """Raw scores. For a number, the half width of its interval follows as a second column."""
+        """Raw scores. For numbers, the two ends of each interval follow."""
         values = self.encoding.apply(table)
         worth = int(len(values) * self.blend.nanoseconds / WORTH_A_THREAD_NANOSECONDS)
         threads = min(usable_cores(), worth, len(values)) if worth > 1 else 1
@@ -43,9 +51,9 @@ class Predictor:
 
     def _block_scores(self, values: np.ndarray) -> np.ndarray:
         scores = self.blend.scores(values)
-        if self.spread is None:
+        if not self.spreads:
             return scores
-        return np.concatenate([scores, self.spread.half_widths(values, scores)[:, None]], axis=1)
+        return np.concatenate([scores, *(spread.ends(values, scores) for spread in self.spreads)], axis=1)
 
     @cached_property
     def _block_rows(self) -> int:
@@ -54,82 +62,61 @@ class Predictor:
 
 
 @dataclass(frozen=True)
-class Units:
-    """From standardised numbers to the target's own."""
-
-    centre: float = 0.0
-    scale: float = 1.0
-    floor: float | None = None  # 0 for a target that was never negative
-
-    def numbers(self, scores: np.ndarray) -> np.ndarray:
-        numbers = self.centre + self.scale * scores
-        return numbers if self.floor is None else np.maximum(numbers, self.floor)
-
-
-@dataclass(frozen=True)
-class Answers:
-    values: np.ndarray  # a probability for each class, or a number
-    bounds: np.ndarray | None = None  # (rows, 2), for numbers
-
-
-@dataclass(frozen=True, eq=False)
-class Meaning:
-    """What the scores of a problem mean."""
-
-    task: Task
-    target: TargetColumn
-    units: Units
-    prior: np.ndarray  # the scores of the constant baseline
-
-    def answers(self, scores: np.ndarray) -> Answers:
-        if self.task is not Task.REGRESSION:
-            return Answers(probabilities(scores.astype(np.float64, copy=False)))
-        middle = scores[:, 0].astype(np.float64, copy=False)
-        if scores.shape[1] == 1:
-            return Answers(self.units.numbers(middle))
-        return Answers(self.units.numbers(middle), self.units.numbers(scores[:, :1] + scores[:, 1:] * (-1, 1)))
-
-
-@dataclass(frozen=True)
 class Model:
-    schema: Schema
+    schema: Schema  # of the columns as they are read
     meaning: Meaning
     criterion: str
     cautious: Predictor
     trusting: Predictor | None  # also reads the suspected leaks
     record: Record
+    optional: tuple[str, ...] = ()
+    cleaner: Cleaner = field(default_factory=Cleaner)
+    roles: Roles = field(default_factory=Roles)
+
+    @cached_property
+    def intake(self) -> Intake:
+        return Intake(self.schema, self.cleaner, self.roles, self.optional)
 
     @cached_property
     def suspects(self) -> tuple[str, ...]:
-        """Columns that new rows may lack."""
+        """Cleaned columns that new rows may lack."""
         return tuple(self.record.suspects) if self.trusting else ()
 
     def lacks_suspects(self, table: Table) -> np.ndarray:
         return np.isnan(np.array([table.values[name] for name in self.suspects])).any(axis=0)
 
-    def answers(self, table: Table) -> Answers:
-        if self.trusting is None:
-            return self.meaning.answers(self.cautious.scores(table))
-        lacking = self.lacks_suspects(table)
-        if lacking.all():
-            return self.meaning.answers(self.cautious.scores(table))
-        scores = self.trusting.scores(table)
+    def answers(self, table: Table, amounts: np.ndarray | None) -> Answers:
+        """For a table that has been cleaned."""
+        lacking = None if self.trusting is None else self.lacks_suspects(table)
+        if self.trusting is None or lacking is None or lacking.all():
+            return self.cautious.answers(self.meaning, table, amounts)
+        answers = self.trusting.answers(self.meaning, table, amounts)
         if lacking.any():
-            scores[lacking] = self.cautious.scores(rows_of(table, lacking))
-        return self.meaning.answers(scores)
+            their_amounts = None if amounts is None else amounts[lacking]
+            others = self.cautious.answers(self.meaning, rows_of(table, lacking), their_amounts)
+            for whole, part in zip(vars(answers).values(), vars(others).values(), strict=True):
+                if whole is not None:
+                    whole[lacking] = part
+        return answers
 
     def check(self) -> None:
         """Raises ValueError unless every part is safe to apply."""
-        classes, is_number = len(self.meaning.target.labels), self.meaning.task is Task.REGRESSION
-        outputs = classes if classes > 2 else 1
-        require(classes == 0 if is_number else classes > 1, shaped(self.meaning.prior, np.float32, outputs))
-        require(self.criterion in CRITERIA and CRITERIA[self.criterion].suits(self.meaning.task))
-        require(set(self.suspects) <= set(self.schema.names), bool(self.suspects) == bool(self.trusting))
+        meaning, amounts, cleaned = self.meaning, self.roles.amounts, self.cleaner.check(self.schema)
+        meaning.check()
+        if not self.criterion.startswith(OWN):
+            criterion_named(self.criterion, meaning.terms)
+        require(set(self.suspects) <= cleaned, bool(self.suspects) == bool(self.trusting))
+        require({column.name for column in amounts} <= set(self.schema.names))
+        require(
+            len(amounts) == len(self.roles.usual_amounts) == (0 if meaning.costs is None else len(meaning.costs) - 1)
+        )
         for predictor in filter(None, (self.cautious, self.trusting)):
-            sources, spread = predictor.encoding.sources, predictor.spread
-            require({source.column for source in sources} <= set(self.schema.names), is_number == bool(spread))
-            predictor.blend.widths(len(sources), outputs)
-            if spread:
+            sources = predictor.encoding.sources
+            require({source.column for source in sources} <= cleaned)
+            require([spread.output for spread in predictor.spreads] == meaning.centres)
+            predictor.blend.widths(len(sources), len(meaning.prior))
+            predictor.decision.check(meaning)
+            for spread in predictor.spreads:
                 spread.log_error.widths(len(sources) * spread.uses_columns + 1, 1)
 
 

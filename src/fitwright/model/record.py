@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fitwright.data.raw import name_key
+from fitwright.data.spelling import listing
 from fitwright.errors import InputError
 from fitwright.problem.folds import Folding
 from fitwright.problem.problem import Budget, Problem
@@ -26,6 +27,8 @@ class Comparison:
     baseline: str
     value: float | None
     outcome: str  # "better", "level" or "worse", where level is within noise
+    saving: float | None = None  # for each row, where the criterion is a cost
+    answer: str | None = None  # the one class that the baseline always gives
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Plan:
     seconds: float  # of one core for each fold, as the learners were told
     recipes: tuple[Recipe, ...]
     learns_sealed: bool = False  # the members were trained again with the held-out test rows
+    teachers: tuple[Recipe, ...] = ()  # whose blend labels the unlabelled rows
+    taught_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -90,11 +95,13 @@ class Record:
     suspects: dict[str, str]  # columns that give the target away, and how
     cautious: Outcome  # without the suspects
     trusting: Outcome | None  # with them
+    holds_rows: bool = False
+    worth_labelling: tuple[int, ...] = ()  # unlabelled rows, counted from 1 below the header
 
     def replayed(self, targets: tuple[str, ...], threads: int | None) -> tuple[Problem, Budget]:
-        for target in targets:
-            if name_key(target) != name_key(self.problem.target):
-                raise InputError(
-                    f'The model to replay predicts "{self.problem.target}", not "{target}". Leave --target out.'
-                )
+        if targets and set(map(name_key, targets)) != set(map(name_key, self.problem.targets)):
+            raise InputError(
+                f"The model to replay predicts {listing(self.problem.targets)}, not {listing(targets)}. "
+                "Leave --target out."
+            )
         return self.problem, replace(self.budget, threads=threads)

@@ -1,4 +1,4 @@
-"""Half the width of a number's prediction interval, row by row."""
+"""The ends of a number's prediction interval, row by row."""
 
 from dataclasses import dataclass
 
@@ -16,10 +16,14 @@ class Spread:
     lowest: float
     highest: float
     multiplier: float
+    lean: float = 0.0  # from -1 to 1: how much of the interval lies above the prediction rather than below
+    output: int = 0  # which score is the prediction
 
-    def half_widths(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        logs = self.log_error.scores(spread_inputs(values, scores, self.uses_columns))[:, 0]
-        return self.multiplier * np.exp(np.minimum(np.maximum(logs, self.lowest), self.highest))
+    def ends(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        middle = scores[:, self.output : self.output + 1]
+        logs = self.log_error.scores(spread_inputs(values, middle, self.uses_columns))
+        half_widths = self.multiplier * np.exp(np.minimum(np.maximum(logs, self.lowest), self.highest))
+        return middle + half_widths * (self.lean - 1, self.lean + 1)
 
 
 def spread_inputs(values: np.ndarray, scores: np.ndarray, uses_columns: bool) -> np.ndarray:

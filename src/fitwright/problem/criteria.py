@@ -1,99 +1,141 @@
-"""What a model is judged by.
+"""What a model is judged by, and what each criterion asks of training and of the final decision."""
 
-`truth` is class indices or numbers, and `answers` is a probability for each class or a number.
-"""
+import difflib
+import re
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from fitwright.data.spelling import quote
+from fitwright.errors import InputError
+from fitwright.problem import chance_metrics as chances
+from fitwright.problem import choice_metrics as choices
+from fitwright.problem import number_metrics as numbers
+from fitwright.problem import rank_metrics as ranks
+from fitwright.problem.cases import Answers, Cases, Measure, Terms
+from fitwright.problem.number_metrics import Metric
+from fitwright.problem.target import NUMBERS, ONE_CLASS, Task
 
-import numpy as np
-
-from fitwright.problem.target import Task
-
-LEAST_PROBABILITY = 1e-15
+OWN = "own: "  # begins the name of a criterion that was a Python callable
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A value, and each row's first-order effect on it, from which its noise follows."""
+class Range(Enum):
+    LOSS = auto()  # 0 at best
+    SHARE = auto()  # from 0 to 1
+    UP_TO_ONE = auto()
+    ANY = auto()
 
-    value: float
-    influence: np.ndarray
+
+class Pursuit(Enum):
+    """What is done for a criterion, beyond learning good probabilities or means."""
+
+    NOTHING = auto()
+    TILT = auto()  # the decision is tuned on held-out answers
+    MEDIAN = auto()
+    RELATIVE_MEDIAN = auto()  # rows count by one over their size
+    LOGARITHM = auto()
+    SQUARED_STEPS = auto()
 
 
 @dataclass(frozen=True)
 class Criterion:
     name: str
-    measure: Callable[[np.ndarray, np.ndarray], Measure]
-    for_classes: bool
-    higher_is_better: bool = False  # then the best value is 1; otherwise it is 0
-    is_share: bool = False  # lies between 0 and 1
+    metric: Metric
+    tasks: frozenset[Task]
+    higher_is_better: bool = False
+    range: Range = Range.LOSS
+    pursuit: Pursuit = Pursuit.NOTHING
+    terms: Terms = Terms(Task.REGRESSION)  # noqa: RUF009 (it is frozen)
 
-    def suits(self, task: Task) -> bool:
-        return self.for_classes == (task is not Task.REGRESSION)
+    def measure(self, cases: Cases, answers: Answers) -> Measure:
+        return self.metric(cases, answers, self.terms)
 
-
-def _mean(values: np.ndarray) -> Measure:
-    mean = float(values.mean(dtype=np.float64))
-    return Measure(mean, values - mean)
-
-
-def log_loss(truth: np.ndarray, answers: np.ndarray) -> Measure:
-    chances = np.where(truth >= 0, answers[np.arange(len(truth)), truth], 0)
-    return _mean(-np.log(np.maximum(chances, LEAST_PROBABILITY)))
+    @property
+    def sign(self) -> int:
+        """Turns a value into one for which more is better."""
+        return 1 if self.higher_is_better else -1
 
 
-def accuracy(truth: np.ndarray, answers: np.ndarray) -> Measure:
-    return _mean(answers.argmax(axis=1) == truth)
+_LABELS, _ORDINAL, _RANKING = (frozenset({task}) for task in (Task.MULTILABEL, Task.ORDINAL, Task.RANKING))
+_CLASSES = ONE_CLASS | _LABELS
+_ALL = (
+    Criterion("log_loss", chances.log_loss, _CLASSES),
+    Criterion("brier", chances.brier, _CLASSES),
+    Criterion("roc_auc", chances.roc_auc, _CLASSES, True, Range.SHARE),
+    Criterion("average_precision", chances.average_precision, _CLASSES, True, Range.SHARE),
+    Criterion("accuracy", choices.accuracy, _CLASSES, True, Range.SHARE),
+    Criterion("accuracy@K", chances.top_accuracy, ONE_CLASS, True, Range.SHARE),
+    Criterion("balanced_accuracy", choices.balanced_accuracy, ONE_CLASS, True, Range.SHARE, Pursuit.TILT),
+    Criterion("f1", choices.f1, _CLASSES, True, Range.SHARE, Pursuit.TILT),
+    Criterion("macro_f1", choices.macro_f1, _CLASSES, True, Range.SHARE, Pursuit.TILT),
+    Criterion("micro_f1", choices.micro_f1, _CLASSES, True, Range.SHARE, Pursuit.TILT),
+    Criterion("weighted_f1", choices.weighted_f1, _CLASSES, True, Range.SHARE, Pursuit.TILT),
+    # Alone, each of these three is best served by an absurd decision, so they leave the decision as it is.
+    Criterion("sensitivity", choices.sensitivity, _CLASSES, True, Range.SHARE),
+    Criterion("specificity", choices.specificity, _CLASSES, True, Range.SHARE),
+    Criterion("precision", choices.precision, _CLASSES, True, Range.SHARE),
+    Criterion("mcc", choices.mcc, ONE_CLASS, True, Range.UP_TO_ONE, Pursuit.TILT),
+    Criterion("kappa", choices.kappa, ONE_CLASS - _ORDINAL, True, Range.UP_TO_ONE, Pursuit.TILT),
+    Criterion("kappa", choices.kappa, _ORDINAL, True, Range.UP_TO_ONE, Pursuit.SQUARED_STEPS),
+    Criterion("mae", choices.steps_off, _ORDINAL, pursuit=Pursuit.MEDIAN),
+    Criterion("hamming_loss", choices.hamming_loss, _LABELS, range=Range.SHARE),
+    Criterion("cost", choices.cost, ONE_CLASS),
+    Criterion("rmse", numbers.rmse, NUMBERS),
+    Criterion("mse", numbers.mse, NUMBERS),
+    Criterion("r2", numbers.r2, NUMBERS, True, Range.UP_TO_ONE),
+    Criterion("rmsle", numbers.rmsle, NUMBERS, pursuit=Pursuit.LOGARITHM),
+    Criterion("mae", numbers.mae, NUMBERS, pursuit=Pursuit.MEDIAN),
+    Criterion("median_ae", numbers.median_ae, NUMBERS, pursuit=Pursuit.MEDIAN),
+    Criterion("smape", numbers.smape, NUMBERS, pursuit=Pursuit.MEDIAN),
+    Criterion("mape", numbers.mape, frozenset({Task.REGRESSION}), pursuit=Pursuit.RELATIVE_MEDIAN),
+    Criterion("cost", numbers.piecewise, NUMBERS),
+    Criterion("pinball", numbers.piecewise, NUMBERS),
+    *(
+        Criterion(name + depth, metric, _RANKING, True, Range.SHARE)
+        for name, metric in {
+            "ndcg": ranks.ndcg,
+            "map": ranks.mean_average_precision,
+            "mrr": ranks.reciprocal_rank,
+        }.items()
+        for depth in ("", "@K")
+    ),
+)
+_USUAL = {Task.ORDINAL: "mae", Task.REGRESSION: "rmse", Task.MULTIOUTPUT: "r2", Task.RANKING: "ndcg@10"}
+_OTHER_NAMES = {"auc": "roc_auc", "logloss": "log_loss", "recall": "sensitivity", "pr_auc": "average_precision"}
+_OTHER_NAMES |= {"hamming": "hamming_loss", "quantile": "pinball", "qwk": "kappa", "subset_accuracy": "accuracy"}
+_OTHER_NAMES |= {f"f1_{mean}": f"{mean}_f1" for mean in ("micro", "macro", "weighted")}
 
 
-def roc_auc(truth: np.ndarray, answers: np.ndarray) -> Measure:
-    """With more than two classes, the mean of each class against the rest. NaN if only one class is there."""
-    counts = np.bincount(truth[truth >= 0], minlength=answers.shape[1])
-    labels = np.flatnonzero((counts > 0) & (counts < len(truth)))
-    if not len(labels):
-        return Measure(np.nan, np.zeros(len(truth)))
-    areas, influence = [], np.zeros(len(truth))
-    for label in labels[-1:] if answers.shape[1] == 2 else labels:
-        inside, chances = truth == label, answers[:, label]
-        beaten, beating = (
-            _share_below(chances[inside], chances[~inside]),
-            _share_below(chances[~inside], chances[inside]),
+def usual_criterion(task: Task) -> str:
+    return _USUAL.get(task, "log_loss")
+
+
+def standard_name(given: str) -> str:
+    name = re.sub(r"[-\s]+", "_", given.strip().lower())
+    name = _OTHER_NAMES.get(name, re.sub(r"^top_?(\d+)(_accuracy)?$", r"accuracy@\1", name))
+    known = list(dict.fromkeys(criterion.name for criterion in _ALL))
+    if _split(name)[0] not in known:
+        close = "".join(f"Did you mean {each}? " for each in difflib.get_close_matches(name, known, 1))
+        raise InputError(f"There is no criterion {quote(given)}. {close}Choose from {', '.join(known)}.")
+    return name
+
+
+def _split(name: str) -> tuple[str, int]:
+    parts = re.fullmatch(r"(\w+)@([1-9]\d{0,8})", name)
+    return (f"{parts[1]}@K", int(parts[2])) if parts else (name, 0)
+
+
+def criterion_named(name: str, terms: Terms) -> Criterion:
+    """`name` is a standard one."""
+    suitable = {criterion.name: criterion for criterion in _ALL if terms.task in criterion.tasks}
+    general, depth = _split(name)
+    if general not in suitable:
+        raise InputError(
+            f"The criterion {name} does not suit the target, whose task is {terms.task}. "
+            f"Choose from {', '.join(suitable)}, or state the --task."
         )
-        areas.append(beaten.mean())
-        influence[inside] += (beaten - areas[-1]) / inside.mean()
-        influence[~inside] += (1 - beating - areas[-1]) / (1 - inside.mean())
-    return Measure(float(np.mean(areas)), influence / len(areas))
-
-
-def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    others = np.sort(others)
-    return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / (2 * len(others))
-
-
-def rmse(truth: np.ndarray, answers: np.ndarray) -> Measure:
-    errors = answers - truth
-    unit = float(np.abs(errors).max()) or 1.0  # squares of huge numbers would overflow
-    squares = _mean((errors / unit) ** 2)
-    root = squares.value**0.5
-    return Measure(root * unit, squares.influence * unit / (2 * root or 1.0))
-
-
-def r2(truth: np.ndarray, answers: np.ndarray) -> Measure:
-    error, spread = rmse(truth, answers), rmse(truth, np.full(len(truth), truth.mean()))
-    if not spread.value:
-        return Measure(np.nan, np.zeros(len(truth)))
-    ratio = error.value / spread.value
-    return Measure(1 - ratio**2, -2 * ratio * (error.influence - ratio * spread.influence) / spread.value)
-
-
-CRITERIA = {
-    criterion.name: criterion
-    for criterion in (
-        Criterion("log_loss", log_loss, for_classes=True),
-        Criterion("accuracy", accuracy, for_classes=True, higher_is_better=True, is_share=True),
-        Criterion("roc_auc", roc_auc, for_classes=True, higher_is_better=True, is_share=True),
-        Criterion("rmse", rmse, for_classes=False),
-        Criterion("r2", r2, for_classes=False, higher_is_better=True),
-    )
-}
+    if name in ("cost", "pinball") and terms.costs is None and terms.kinks is None:
+        needed = "--quantile" if name == "pinball" else "--cost" if terms.task in ONE_CLASS else "--under and --over"
+        raise InputError(f"The criterion {name} needs its amounts. Give {needed}.")
+    criterion = replace(suitable[general], name=name, terms=replace(terms, depth=depth))
+    has_gains = name == "cost" and terms.costs is not None and (terms.costs < 0).any()
+    return replace(criterion, range=Range.ANY) if has_gains else criterion

@@ -41,7 +41,7 @@ def _reason(column: Column, values: np.ndarray) -> str | None:
     distinct, present = _distinct_share(values), values[~np.isnan(values)]
     if distinct >= 0.95 and _counts_rows(present):
         return "row number"
-    return "identifier" if distinct >= 0.5 and _named_as_identifier(column.name, distinct >= 0.9) else None
+    return "identifier" if distinct >= 0.5 and named_as_identifier(column.name, distinct >= 0.9) else None
 
 
 def _distinct_share(values: np.ndarray) -> float:
@@ -61,9 +61,13 @@ def _counts_rows(values: np.ndarray) -> bool:
     return bool(high - low + 1 <= len(values) * (1.5 if in_order else 1.1 if len(values) >= 50 else 0))
 
 
-def _named_as_identifier(name: str, is_distinct: bool) -> bool:
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)] or [""]
+
+
+def named_as_identifier(name: str, is_distinct: bool) -> bool:
     """ "price_index", "no_of_rooms" and "paid" are measures, unlike "index", "order_no" and "userid"."""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#", name)] or [""]
+    words = words_of(name)
     if words[0] in _SURE_WORDS or words[-1] in _SURE_WORDS or words == ["index"]:
         return True
     ends_in_id = words[-1].endswith("id") and not re.search(r"(pa|val|liqu|flu|sol|ac|gr|lip|b|hum)id$", words[-1])

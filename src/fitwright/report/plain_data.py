@@ -5,6 +5,7 @@ from typing import Any
 
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome
+from fitwright.report.simple import simple_model
 from fitwright.report.text import headline_verdict, verdict
 
 
@@ -17,15 +18,21 @@ def of_model(model: Model) -> dict[str, Any]:
     return _of_outcome(record.cautious) | {
         "verdict": headline_verdict(model),
         "target": model.meaning.target.name,
+        "targets": [target.name for target in model.meaning.targets],
+        "validation": asdict(record.cautious.plan.folding)
+        | {"group": model.roles.group, "time": model.roles.time and model.roles.time.name},
+        "simple_model": simple_model(model),
+        "worth_labelling": list(record.worth_labelling),
+        "cleaning": model.cleaner.describe(),
         "task": model.meaning.task.value,
-        "classes": list(model.meaning.target.labels),
+        "classes": list(model.meaning.outputs) if model.meaning.target.labels else [],
         "rows": record.rows,
         "seconds": record.seconds,
         "columns": [{"name": column.name, "kind": column.kind.value} for column in model.schema.columns],
         "left_out": record.left_out,
         "suspected_leaks": record.suspects,
         "with_suspected_leaks": record.trusting and _of_outcome(record.trusting),
-        "includes_rows": record.budget.include_rows,
+        "includes_rows": record.holds_rows,
         "version": record.version,
     }
 

@@ -1,60 +1,17 @@
 """Results as plain text."""
 
 import math
-import textwrap
-import unicodedata
-from collections.abc import Sequence
+from typing import Any
 
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome, Score
-from fitwright.report.findings import screening_notes
+from fitwright.problem.target import ONE_CLASS
+from fitwright.report.findings import screening_notes, validation_line
+from fitwright.report.simple import simple_model
+from fitwright.report.words import columns, number, paragraph, title
 
-WIDTH = 100
 MOST_ENTRIES = 12
-TITLES = {
-    "log_loss": "log loss",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "roc_auc": "ROC AUC",
-    "f1": "F1",
-    "interval_coverage": "inside the 90% interval",
-}
-
-
-def title(name: str) -> str:
-    return TITLES.get(name, name.replace("_", " "))
-
-
-def number(value: float | None) -> str:
-    """Four significant digits, with no exponent for sizes that people meet every day."""
-    if value is None:
-        return "n/a"
-    if not 1e-4 <= abs(value) < 1e12:
-        return f"{value:.4g}"
-    return f"{value:,.{max(3 - math.floor(math.log10(abs(value))), 0)}f}"
-
-
-def printable(text: str) -> str:
-    """A column's name must not be able to steer the terminal."""
-    return "".join(letter if letter == "\n" or unicodedata.category(letter) != "Cc" else "?" for letter in text)
-
-
-def paragraph(text: str, indent: str = "") -> str:
-    return textwrap.fill(text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
-
-
-def columns(rows: Sequence[Sequence[str]], numeric: bool = True) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.rjust(width) if numeric and index else cell.ljust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in rows
-    )
-    return "\n".join(f"  {line}".rstrip() for line in lines)
 
 
 def scored(score: Score) -> str:
@@ -62,10 +19,27 @@ def scored(score: Score) -> str:
     return f"{title(score.criterion)} {number(score.value)}{interval}"
 
 
+def _constant_words(evaluation: Evaluation) -> str:
+    constant, criterion = evaluation.comparisons[0], evaluation.score.criterion
+    if criterion.startswith(("ndcg", "map", "mrr")) and criterion != "mape":
+        return "a random order"
+    if criterion != "cost" or (constant.answer is None and "log_loss" not in evaluation.metrics):
+        return "always giving the same answer"
+    return "going by the costs alone" if constant.answer is None else f"always answering {quote(constant.answer)}"
+
+
+def saving(evaluation: Evaluation) -> list[str]:
+    constant = evaluation.comparisons[0]
+    if not (constant.saving and constant.saving > 0 and constant.value is not None):
+        return []
+    share = f" ({constant.saving / constant.value:.0%})" if constant.value >= constant.saving else ""
+    return [f"That saves {number(constant.saving)} a row{share} against {_constant_words(evaluation)}."]
+
+
 def verdict(evaluation: Evaluation, subject: str = "The model") -> str:
     against = {comparison.baseline: comparison for comparison in evaluation.comparisons}
     constant = against["constant"]
-    guess = f"always giving the same answer ({number(constant.value)})"
+    guess = f"{_constant_words(evaluation)} ({number(constant.value)})"
     if constant.outcome != "better":
         told = "is worse than" if constant.outcome == "worse" else "is no better, beyond noise, than"
         return f"{subject} {told} {guess}. Do not rely on it: it needs more rows or more telling columns."
@@ -120,11 +94,33 @@ def leaderboard(outcome: Outcome) -> str:
 
 def task_line(model: Model) -> str:
     meaning, record = model.meaning, model.record
-    classes = f" ({listing(meaning.target.labels)})" if meaning.target.labels else ""
+    classes = f" ({listing(meaning.outputs)})" if meaning.task in ONE_CLASS or meaning.target.separator else ""
+    names = listing([target.name for target in meaning.targets], most=3)
     learned = f"{counted(record.rows, 'row')} and {counted(len(model.schema.columns), 'column')}"
-    return paragraph(
-        f"{quote(meaning.target.name)}: {meaning.task}{classes}, learned from {learned} in {record.seconds:.1f} s."
-    )
+    judged = validation_line(record.cautious.plan.folding, model.roles)
+    return paragraph(f"{names}: {meaning.task}{classes}, learned from {learned} in {record.seconds:.1f} s. {judged}")
+
+
+def decision_lines(model: Model) -> list[str]:
+    """The rule for two classes, where it is one threshold other than a half."""
+    decision, positive = model.cautious.decision, model.meaning.terms.positive
+    if positive is None or (decision.costs is None and decision.tilt is None):
+        return []
+    if decision.costs is not None and len(decision.costs) > 1:
+        return [
+            f"Each row gets the answer of least expected cost, given its {listing([each.name for each in model.roles.amounts])}."
+        ]
+    if decision.costs is not None:
+        regrets = decision.costs[0, :, 1 - positive] - decision.costs[0, :, positive]
+        if regrets[positive] <= 0:
+            return []
+        odds = -regrets[1 - positive] / regrets[positive]
+    else:
+        assert decision.tilt is not None
+        odds = math.exp(decision.tilt[1 - positive] - decision.tilt[positive])
+    return [
+        f"It answers {quote(model.meaning.outputs[positive])} where that has a probability above {odds / (1 + odds):.3g}."
+    ]
 
 
 def summary(model: Model) -> str:
@@ -132,17 +128,28 @@ def summary(model: Model) -> str:
     suspects = listing(list(model.record.suspects)) if model.record.suspects else ""
     shown = {"cross-validated": cautious.estimate} | ({"sealed test": cautious.test} if cautious.test else {})
     lines = [f"Expected on new rows{f', without {suspects}' * bool(suspects)}: {scored(cautious.estimate.score)}."]
+    lines += saving(cautious.estimate)
     if trusting:
         lines.append(f"With {suspects}, which may be a leak: {scored(trusting.estimate.score)}.")
     if cautious.test:
         lines.append(f"On the sealed test of {counted(cautious.test.rows, 'row')}: {scored(cautious.test.score)}.")
-    lines.append(headline_verdict(model))
-    return "\n\n".join([task_line(model), leaderboard(cautious), metrics(shown), "\n".join(map(paragraph, lines))])
+    lines += [headline_verdict(model), *decision_lines(model)]
+    if rows := model.record.worth_labelling:
+        lines.append(f"Rows most worth labelling next, counted from 1 below the header: {', '.join(map(str, rows))}.")
+    parts = [
+        task_line(model),
+        leaderboard(cautious),
+        simple_model(model),
+        metrics(shown),
+        "\n".join(map(paragraph, lines)),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def evaluated(evaluation: Evaluation) -> str:
     lines = [
         f"On {counted(evaluation.rows, 'row')}: {scored(evaluation.score)}.",
+        *saving(evaluation),
         verdict(evaluation),
         *evaluation.notes,
     ]
@@ -152,18 +159,36 @@ def evaluated(evaluation: Evaluation) -> str:
 def inspected(model: Model) -> str:
     record = model.record
     rows = [
-        [quote(column.name), column.describe() + " (may be absent)" * (column.name in model.suspects)]
+        [quote(column.name), column.describe() + " (may be absent)" * (column.name in model.optional)]
         for column in model.schema.columns
     ]
-    holds = "It may hold training rows." if record.budget.include_rows else "It holds no training row."
+    holds = "It may hold training rows." if record.holds_rows else "It holds no training row."
     notes = [
         *screening_notes(record.left_out, record.suspects),
         f"Made by fitwright {record.version}. {holds}",
     ]
     needs = "Columns that new rows need:\n" + columns(rows, numeric=False) if rows else "It reads no column."
-    return "\n\n".join([summary(model), needs, "\n".join(map(paragraph, notes))])
+    steps = "\n  ".join(["Cleaning:", *model.cleaner.describe()]) * bool(model.cleaner.describe())
+    return "\n\n".join(filter(None, [summary(model), needs, steps, "\n".join(map(paragraph, notes))]))
 
 
 def written(rows: int, with_notes: int, path: str) -> str:
     noted = f" See the notes column for {counted(with_notes, 'row')}." if with_notes else ""
     return f"Wrote {counted(rows, 'answer')} to {path}.{noted}"
+
+
+def learner_list(learners: list[dict[str, Any]]) -> str:
+    parts = []
+    for heading, is_automatic in (("In every search:", True), ("By name, with --learners:", False)):
+        lines = [heading]
+        for each in (each for each in learners if each["automatic"] == is_automatic):
+            remarks = [f"For {each['predicts'][0]} only."] * (len(each["predicts"]) == 1)
+            remarks += ["Keeps training rows."] * each["keeps_rows"] + [f"Needs {each['needs']}."] * bool(each["needs"])
+            settings = ", ".join(f"{name}={str(its['default']).lower()}" for name, its in each["settings"].items())
+            about = " ".join([f"{each['about'][:1].upper()}{each['about'][1:]}.", *remarks])
+            lines.append(paragraph(f"  {each['name']:<14} {about}", indent=" " * 17))
+            lines += [paragraph(" " * 17 + settings, indent=" " * 17)] * bool(settings)
+        parts.append("\n".join(lines))
+    return "\n\n".join(
+        [*parts, "Fix a setting with --set knn.k=5, try several with knn.k=3,5,9, or search knn.k=1..30."]
+    )

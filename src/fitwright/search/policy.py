@@ -10,15 +10,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fitwright.learners.learner import Learner
+from fitwright.errors import InputError
+from fitwright.learners.learner import Learner, Settings, Skill
 from fitwright.model.record import Recipe
+from fitwright.search.course import Course
 from fitwright.search.proposals import Proposals
-from fitwright.search.trial import Trial, shape_for
+from fitwright.search.roster import BASELINE
+from fitwright.search.selection import Allowance
+from fitwright.search.trial import BEND, HALF_LIFE, TAUGHT, Layout, Trial
 from fitwright.search.weights import weigh
 from fitwright.search.workspace import Workspace
 
-BASELINE = "linear"
 MOST_CANDIDATES = 40
+MOST_CANDIDATE_CELLS = 2e7
+MOST_AWAITED_FOLDS = 50
+HALF_LIVES = (0.0, 0.1, 0.3, 0.03)  # taken in turn by a learner's trials, when rows have times
 TRIAL_FEE = 0.02  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
 BLENDING_SHARE = 0.04  # of the time
 
@@ -30,6 +36,7 @@ class Family:
     trials: list[Trial] = field(default_factory=list)
     weight: float = 0.0
     excuse: str = ""  # why it is out of the search
+    failure: str = ""  # the last error of one of its trials
 
     @property
     def seconds(self) -> float:
@@ -41,20 +48,26 @@ class Policy:
         self,
         workspace: Workspace,
         learners: Sequence[Learner],
+        course: Course,
         deadline: float,
-        threads: int,
         memory: float,
-        insist: bool,
+        allowance: Allowance,
+        earlier: Sequence[Trial] = (),
     ) -> None:
-        """With `insist`, the learners were asked for by name, and start even if they are slow."""
-        self.workspace, self.threads, self.insist = workspace, threads, insist
+        """After `earlier` trials, which stay in the blend, the new ones learn from the unlabelled rows too."""
+        self.workspace, self.threads, self._budget = workspace, course.threads, course.budget
         self.started, self._deadline, self._memory = time.monotonic(), deadline, memory
-        self.families = [Family(learner, Proposals(learner, workspace.folding.seed)) for learner in learners]
-        self.trials: list[Trial] = []
+        self._is_teaching, self._most_nanoseconds = (
+            bool(earlier),
+            allowance.members if self._budget.max_latency_ms else math.inf,
+        )
+        seed, stated = workspace.folding.seed, self._budget.settings
+        self.families = [Family(learner, Proposals(learner, seed, stated.get(learner.name))) for learner in learners]
+        self.trials = list(earlier)
         self.weights: dict[Trial, float] = {}
         self.loss = math.inf
         self.converged = False
-        self._ended: set[Trial] = set()
+        self._ended = set(earlier)
         self._history: list[tuple[float, int, float]] = []  # time, trials ended, loss of the blend
         self._next_blend = self._blend_seconds = 0.0
 
@@ -66,22 +79,25 @@ class Policy:
     @property
     def must_wait(self) -> bool:
         """The linear baseline finishes even if the time is up, since a constant would be no model at all."""
-        return any(trial.learner.name == BASELINE and not trial.is_over for trial in self.trials)
+        return any(
+            _is_baseline(trial) and not trial.is_over and len(trial.waiting) <= MOST_AWAITED_FOLDS
+            for trial in self.trials
+        )
 
     def next_job(self) -> tuple[Trial, int] | None:
         offers = [(trial, *offer) for trial in self.trials if (offer := trial.next_fold())]
         for trial, fold, begins in offers:
-            if not begins or trial.learner.name == BASELINE:
+            if not begins or _is_baseline(trial):
                 return trial, fold
         if self.converged:
             return None
         ranked = sorted((family for family in self.families if not family.excuse), key=self._claim)
         # Only when no learner's current trial can use the core does one get a second trial beside it.
-        for alongside in (False, True):
+        for alongside in (False,) if self._budget.trials else (False, True):
             for family in ranked:
                 active = [trial for trial in family.trials if not trial.is_over]
                 for trial, fold, _ in offers:
-                    if trial in active and self._fits(trial.stage_seconds):
+                    if trial in active and self._fits(trial.stage_seconds, len(trial.waiting)):
                         return trial, fold
                 if (alongside or not active) and (new := self._start(family)):
                     return new, 0
@@ -98,48 +114,89 @@ class Policy:
             hope * family.learner.share / total + family.weight
         )
 
-    def _fits(self, fold_seconds: float) -> bool:
-        rounds = math.ceil(self.workspace.folding.trained / self.threads)
-        return fold_seconds * (rounds + 0.3) < self.deadline - time.monotonic()
+    def _fits(self, fold_seconds: float, folds: int) -> bool:
+        return fold_seconds * (math.ceil(folds / self.threads) + 0.3) < self.deadline - time.monotonic()
 
     def _start(self, family: Family) -> Trial | None:
-        learner, workspace, folds = family.learner, self.workspace, self.workspace.folding.trained
-        left = (self.deadline - time.monotonic()) * self.threads
+        learner, workspace, budget = family.learner, self.workspace, self._budget
         if family.trials:
             # A trial that cannot get halfway adds nothing, and importing the tuner takes a moment.
             usual = float(np.median([trial.seconds for trial in family.trials]))
-            if left < 0.5 * usual + (3 if family.proposals.is_tuning else 0):
+            left = (self.deadline - time.monotonic()) * self.threads
+            if len(family.trials) == budget.trials or left < 0.5 * usual + (3 if family.proposals.is_tuning else 0):
                 return None
-        settings = family.proposals.peek()
-        if settings is None:
+        if (proposed := family.proposals.peek()) is None:
             return None
-        cost = learner.cost(settings, shape_for(learner, settings, workspace.shape))
-        if learner.name != BASELINE:
-            in_use = sum(self._bytes(trial) for trial in self.trials if not trial.is_over)
-            if cost.bytes * folds > self._memory and not family.trials:
-                family.excuse = f"it would need about {cost.bytes * folds / 1e9:.1f} GB of memory"
-            if cost.bytes * folds + in_use > self._memory:
-                return None
-            first = cost.seconds * folds + (0 if family.trials else cost.setup_seconds)
-            if not self.insist and (
-                first > 0.2 * (self.deadline - self.started) * self.threads or not self._fits(2 * cost.seconds)
-            ):
-                family.excuse = "" if family.trials else "it is too slow for this time limit"
-                return None
+        number, is_printed = len(family.trials) + 1, budget.simple and Skill.READABLE in learner.skills
+        settings = proposed | ({TAUGHT: True} if self._is_teaching else {}) | ({BEND: False} if is_printed else {})
+        if workspace.target.times is not None:
+            settings[HALF_LIFE] = HALF_LIVES[(number - 1) % len(HALF_LIVES)]
+        if not self._can_afford(family, settings):
+            return None
         family.proposals.take()
-        number = len(family.trials) + 1
         name = f"{learner.name} {number}" if learner.space else learner.name
-        repeat = (number - 1) // 2 if workspace.folding.repeatable else 0
-        trial = Trial(learner, Recipe(name, learner.name, settings, workspace.folding.seed + number, repeat), workspace)
-        family.trials.append(trial)
-        self.trials.append(trial)
-        return trial
+        name += (
+            "".join(f" {key}={_brief(settings[key])}" for key in family.proposals.swept) + " taught" * self._is_teaching
+        )
+        # A sweep is compared on the same folds, and guessed labels belong to the first dealing.
+        is_fresh = workspace.folding.repeatable and not self._is_teaching and not family.proposals.swept
+        recipe = Recipe(name, learner.name, settings, workspace.folding.seed + number, (number - 1) // 2 * is_fresh)
+        family.trials.append(Trial(learner, recipe, workspace, self._most_nanoseconds, is_printed))
+        self.trials.append(family.trials[-1])
+        return self.trials[-1]
 
-    def _bytes(self, trial: Trial) -> float:
-        return trial.learner.cost(trial.recipe.settings, trial.shape).bytes * self.workspace.folding.trained
+    def _can_afford(self, family: Family, settings: Settings) -> bool:
+        """Learners that were asked for by name start even if they are slow."""
+        learner, layout = family.learner, Layout.of(family.learner, settings, self.workspace)
+        if not self.workspace.folding.trained and not layout.leaves_one_out:
+            family.excuse = "there is no closed form for leaving one out, and too many rows to do without"
+            return False
+        if learner.name == BASELINE:
+            return True
+        cost, folds = learner.cost(settings, layout.shape), len(layout.folds)
+        in_use = sum(trial.cost.bytes * len(trial.waiting) for trial in self.trials if not trial.is_over)
+        if cost.bytes * folds > self._memory and not family.trials:
+            family.excuse = f"it would need about {cost.bytes * folds / 1e9:.1f} GB of memory"
+        if cost.bytes * folds + in_use > self._memory:
+            return False
+        # Learners share their imports, so the first to start pays for the rest.
+        is_set_up = any(trial.cost.setup_seconds >= cost.setup_seconds for trial in self.trials)
+        first = cost.seconds * folds + (0 if is_set_up else cost.setup_seconds)
+        is_slow = first > 0.2 * (self.deadline - self.started) * self.threads or not self._fits(2 * cost.seconds, folds)
+        if is_slow and learner.name not in (*self._budget.learners, *self._budget.settings):
+            family.excuse = "" if family.trials else "it is too slow for this time limit"
+            return False
+        return True
+
+    def refuse_bad_settings(self) -> None:
+        for family in self.families:
+            if (
+                family.failure
+                and family.learner.name in self._budget.settings
+                and not any(each.losses for each in family.trials)
+            ):
+                raise InputError(f"The learner {family.learner.name} failed with its --set: {family.failure}")
+
+    def notes(self) -> list[str]:
+        skipped: dict[str, list[str]] = {}
+        for family in self.families:
+            if family.excuse or not any(trial.losses for trial in family.trials):
+                skipped.setdefault(family.excuse or "no model was ready in time", []).append(family.learner.name)
+        notes = [f"Skipped {', '.join(names)}: {why.rstrip('.')}." for why, names in skipped.items()]
+        notes += [
+            f"There was no time for {family.proposals.untried:,} of the settings of {family.learner.name}."
+            for family in self.families
+            if family.proposals.untried
+        ]
+        notes += ["Stopped early, because more time was no longer helping."] * self.converged
+        folding, rows = self.workspace.folding, len(self.workspace.open)
+        if (seen := folding.most_rows * (1 if folding.refits else folding.models)) < rows:
+            notes.append(f"Time and memory allowed learning from {seen:,} of the {rows:,} rows. Give more --seconds.")
+        return notes
 
     def failed(self, trial: Trial, why: str) -> None:
         family = self._family(trial)
+        family.failure = why
         if sum(other.best is not None for other in family.trials) <= len(family.trials) / 2:
             family.excuse = why
 
@@ -150,7 +207,7 @@ class Policy:
         """After a trial has been scored, or has ended."""
         if time.monotonic() >= self._next_blend:
             self._blend()
-        if trial.learner.name != BASELINE and (trial.has_settled or self._is_hopeless(trial)):
+        if not _is_baseline(trial) and (trial.has_settled or self._is_hopeless(trial)):
             trial.end()
         if trial.is_over and trial not in self._ended:
             self._ended.add(trial)
@@ -176,13 +233,16 @@ class Policy:
 
     def _is_hopeless(self, trial: Trial) -> bool:
         """Unused by the blend, and not on course to come near the best trial."""
-        if len(trial.losses) < 4 or self.weights.get(trial, 1.0) > 0:
+        # What the blend uses depends on which trials ran first, which a search that must repeat cannot go by.
+        if len(trial.losses) < 4 or self.weights.get(trial, 1.0) > 0 or self._budget.trials or trial.history:
             return False
         best = min(other.best.loss for other in self.trials if other.best)
         return trial.losses[-1] - 2.5 * (trial.losses[-3] - trial.losses[-1]) > 1.02 * best
 
     def _has_converged(self) -> bool:
         """Every learner has had its turn, and the second half of the search gained next to nothing."""
+        if self._budget.trials or any(family.proposals.untried for family in self.families):
+            return False
         if not all(family.excuse or any(trial.is_over for trial in family.trials) for family in self.families):
             return False
         now, ended, loss = self._history[-1]
@@ -197,7 +257,16 @@ class Policy:
     def _forget_worst(self) -> None:
         """Bounds the memory and the time of blending in a long search."""
         held = [trial for trial in self.trials if trial.best]
-        spare = [trial for trial in held if trial.is_over and trial.learner.name != BASELINE]
-        if len(held) > MOST_CANDIDATES and spare:
+        spare = [trial for trial in held if trial.is_over and not _is_baseline(trial)]
+        cells = len(self.workspace.judged) * self.workspace.target.outputs
+        if len(held) > min(MOST_CANDIDATES, MOST_CANDIDATE_CELLS / cells) and spare:
             worst = min(spare, key=lambda trial: (self.weights.get(trial, 1.0), -min(trial.losses)))
-            worst.best, worst.best_without = None, []
+            worst.forget()
+
+
+def _is_baseline(trial: Trial) -> bool:
+    return trial.recipe.name == BASELINE
+
+
+def _brief(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -2,153 +2,164 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fitwright.errors import InputError
-from fitwright.features.step import Matrix
-from fitwright.learners.learner import Learner, Shape, discover
-from fitwright.machine import free_bytes, usable_cores
-from fitwright.model.blend import Blend
-from fitwright.model.record import Plan
-from fitwright.problem.problem import Budget, check_choice
-from fitwright.problem.target import Target, Task
+from fitwright.learners.learner import Skill
+from fitwright.machine import free_bytes
+from fitwright.model.record import Plan, Recipe
+from fitwright.problem.validation import MOST_FOLDS
 from fitwright.search import schedule
-from fitwright.search.policy import BASELINE, Policy
+from fitwright.search.candidate import Candidate
+from fitwright.search.course import Course, Found, Tried
+from fitwright.search.folding import as_stated, choose_folding
+from fitwright.search.policy import Policy
+from fitwright.search.roster import BASELINE, CONSTANT, adapted, roster
 from fitwright.search.selection import Allowance, assemble, choose, cross_validated, stacked, with_fold_counts
-from fitwright.search.trial import Candidate, Trial
+from fitwright.search.simplest import simplest
+from fitwright.search.teaching import rows_to_teach, teach
+from fitwright.search.trial import TAUGHT, Layout, Trial
 from fitwright.search.weights import weigh
-from fitwright.search.workspace import Workspace, choose_folding
+from fitwright.search.workspace import Workspace
 
 LATE = "Starting and reading used up the time, so this is only a baseline. Give more --seconds."
 INTERRUPTED = "Interrupted: this is the best model so far."
+LABELLED_SHARE = 0.3  # of the time, before unlabelled rows join in
 
 
-@dataclass(frozen=True)
-class Tried:
-    name: str
-    scores: np.ndarray  # held out, and scaled as they would be in a blend of one
-    weight: float
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Found:
-    blend: Blend
-    plan: Plan
-    judged: np.ndarray  # the rows that were held out
-    scores: np.ndarray  # for those rows, from choices made without them
-    unhurried: np.ndarray | None  # the same with no limit on latency, if the user set one
-    blended: np.ndarray  # for those rows, from the members and weights that were chosen
-    tried: tuple[Tried, ...]
-    baselines: dict[str, np.ndarray]  # scores like `scores`, of a baseline alone
-    notes: tuple[str, ...]
-    interrupted: bool = False
-
-
-@dataclass(frozen=True)
-class Course:
-    """The rows of a search, and what it may spend."""
-
-    matrix: Matrix
-    target: Target
-    sealed: np.ndarray  # a mask of the rows that it must not see
-    budget: Budget
-    deadline: float  # on the monotonic clock
-    tick: Callable[[int, float], None]  # is told the number of trials and the blend's mean loss
-
-    @property
-    def threads(self) -> int:
-        return min(self.budget.threads or usable_cores(), usable_cores())
-
-
-def learners_for(budget: Budget, task: Task) -> list[Learner]:
-    known = discover()
-    for name in budget.learners:
-        check_choice("learner", name, [*known, "constant"])
-    usual = [name for name, learner in known.items() if learner.is_automatic(Shape(1, 1, 1, 1))]
-    return [learner for name, learner in known.items() if name == BASELINE or name in (budget.learners or usual)]
-
-
-def search(course: Course, learners: list[Learner], allowance: Allowance) -> Found:
-    matrix, budget, threads = course.matrix, course.budget, course.threads
-    seconds, memory = max(course.deadline - time.monotonic(), 0.1), 0.7 * free_bytes()
-    rows = int(np.count_nonzero(~course.sealed))
-    folding = choose_folding(rows, len(matrix.levels), course.target.outputs, seconds, threads, memory, budget.seed)
-    each = round(seconds * threads / folding.trained, 3)
-    workspace = Workspace(
-        matrix, course.target, folding, each, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
-    )
-    policy = Policy(
-        workspace, learners if matrix.levels else [], course.deadline, threads, memory, bool(budget.learners)
-    )
-    is_late = time.monotonic() > course.deadline
-    interrupted = schedule.run(policy, threads, lambda: course.tick(len(policy.trials), policy.loss))
+def search(course: Course, allowance: Allowance) -> Found:
+    budget, memory, is_late = course.budget, 0.7 * free_bytes(), time.monotonic() > course.deadline
+    # A search that ends by its work must not depend on how long reading took.
+    seconds = budget.seconds if budget.trials else max(course.deadline - time.monotonic(), 0.1)
+    pool = rows_to_teach(len(course.unlabelled), course.target, seconds * course.threads, course.validation.method)
+    workspace = _workspace(course, seconds, memory, pool, allowance)
+    learners = [adapted(learner, course.target) for learner in roster(budget, course.known, course.shape)]
+    if not workspace.folding.trained and not any(Layout.of(each, {}, workspace).leaves_one_out for each in learners):
+        raise InputError(
+            f"Leaving one out would take {workspace.folding.parts:,} fits of each model, and the limit is "
+            f"{MOST_FOLDS:,}: a closed form exists only for numbers under squared error. Use --folds 10."
+        )
+    pool *= not workspace.folding.refits
+    first_ends = course.deadline - (1 - LABELLED_SHARE) * seconds * bool(pool and not budget.trials)
+    policy = Policy(workspace, learners if course.matrix.levels else [], course, first_ends, memory, allowance)
+    interrupted = _run(policy, course)
     if interrupted and not any(trial.best for trial in policy.trials):
         raise KeyboardInterrupt  # there is no model to keep
-    notes = [LATE] if is_late else [INTERRUPTED] if interrupted else _notes(policy, rows)
+    policy.refuse_bad_settings()
+    notes = [LATE] if is_late else [INTERRUPTED] if interrupted else policy.notes()
+    labelled_only, teachers = _eligible(policy.trials, course), list[Candidate]()
+    if pool and not is_late and not interrupted:
+        teachers = _chosen([trial for trial in labelled_only if not trial.recipe.repeat], workspace, Allowance(3e5))
+    if teachers:
+        workspace.taught = teach(workspace, teachers, course.unlabelled[:pool], course.threads)
+        students = [learner for learner in learners if learner.name != BASELINE or BASELINE in budget.learners]
+        policy = Policy(workspace, students, course, course.deadline, memory, allowance, policy.trials)
+        interrupted = _run(policy, course)
+        notes = [note for note in notes if not note.startswith("Stopped")] + [INTERRUPTED] * interrupted
 
-    eligible = [
-        trial for trial in policy.trials if trial.best and trial.learner.name in (budget.learners or discover())
-    ]
-    if not eligible and budget.learners != ("constant",):
-        eligible = [trial for trial in policy.trials if trial.best]
-    chosen, weights = choose(
-        [trial.best for trial in eligible if trial.best],
-        slice(None),
-        workspace.truth,
-        workspace.prior,
-        allowance,
+    found = _selected(course, workspace, policy.trials, allowance)
+    if any(recipe.settings.get(TAUGHT) for recipe in found.plan.recipes):
+        plan = replace(found.plan, teachers=tuple(each.recipe for each in teachers), taught_rows=pool)
+        alone = cross_validated([trial.kept for trial in labelled_only], workspace, allowance)
+        found = replace(found, plan=plan, otherwise=found.otherwise | {"From the labelled rows alone": alone})
+        notes.append(f"Learned from {pool:,} unlabelled rows too, since validation favoured it.")
+    elif len(course.unlabelled):
+        why = "validation showed no gain" if teachers else "they are too few, or do not suit this problem"
+        notes.append(f"The unlabelled rows were not used: {why}.")
+    return replace(found, notes=(*notes, *found.notes), interrupted=interrupted)
+
+
+def _workspace(course: Course, seconds: float, memory: float, pool: int, allowance: Allowance) -> Workspace:
+    target, budget, threads = course.target.take(~course.sealed), course.budget, course.threads
+    usual = choose_folding(len(target), course.shape.columns, target.outputs, seconds, threads, memory, budget.seed)
+    if pool and usual.repeatable:  # every fold will have to learn the unlabelled rows
+        usual = replace(usual, parts=min(usual.parts, 4), trained=min(usual.parts, 4))
+    folding = as_stated(usual, course.validation, target, course.gap)
+    # Where a member will be one model, that model should have seen every row.
+    folding = replace(folding, refits=folding.refits or budget.simple or allowance.folds < Allowance.folds)
+    shape = replace(course.shape, seconds=round(seconds * threads / folding.models, 3))
+    return Workspace(
+        course.matrix, course.target, folding, shape, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
     )
-    found = _found(
-        workspace,
-        with_fold_counts(chosen, weights, allowance),
-        policy.trials,
-        cross_validated(eligible, workspace, allowance),
-    )
-    unhurried = cross_validated(eligible, workspace, Allowance()) if budget.max_latency_ms else None
-    return replace(found, unhurried=unhurried, notes=tuple(notes), interrupted=interrupted)
 
 
-def _notes(policy: Policy, rows: int) -> list[str]:
-    skipped: dict[str, list[str]] = {}
-    for family in policy.families:
-        if family.excuse or not any(trial.losses for trial in family.trials):
-            skipped.setdefault(family.excuse or "no model was ready in time", []).append(family.learner.name)
-    notes = [f"Skipped {', '.join(names)}: {why}." for why, names in skipped.items()]
-    if policy.converged:
-        notes.append("Stopped early, because more time was no longer helping.")
-    folding = policy.workspace.folding
-    if (seen := folding.most_rows * folding.trained) < rows:
-        notes.append(f"Time and memory allowed learning from {seen:,} of the {rows:,} rows. Give more --seconds.")
-    return notes
+def _run(policy: Policy, course: Course) -> bool:
+    return schedule.run(policy, course.threads, lambda: course.tick(len(policy.trials), policy.loss))
+
+
+def _eligible(trials: Sequence[Trial], course: Course) -> list[Trial]:
+    """The baseline joins the blend of other named learners only if none of them has a model."""
+    named = course.budget.learners
+    ready = [trial for trial in trials if trial.unhurried.best]
+    ready.sort(key=lambda trial: (trial.learner.name, trial.recipe.seed))
+    eligible = [trial for trial in ready if not named or trial.learner.name in named]
+    return eligible if eligible or named == (CONSTANT,) else ready
+
+
+def _chosen(trials: Sequence[Trial], workspace: Workspace, allowance: Allowance) -> list[Candidate]:
+    candidates = [trial.best for trial in trials if trial.best]
+    return with_fold_counts(*choose(candidates, slice(None), workspace.truth, workspace.prior, allowance), allowance)
+
+
+def _selected(course: Course, workspace: Workspace, trials: list[Trial], allowance: Allowance) -> Found:
+    eligible, budget = _eligible(trials, course), course.budget
+    scores = cross_validated([trial.kept for trial in eligible], workspace, allowance)
+    chosen, otherwise, notes = None, {}, []
+    if budget.max_latency_ms:
+        unhurried = cross_validated([trial.unhurried for trial in eligible], workspace, Allowance())
+        otherwise["Without the limit on latency"] = unhurried
+    if budget.simple:
+        named = [course.known[name] for name in budget.learners if name != CONSTANT]
+        is_held = bool(named) and all(Skill.READABLE in learner.skills for learner in named)
+        chosen, nearest = simplest(eligible, workspace, scores, is_held)
+        if chosen is not None:
+            otherwise["With the best blend instead of the simplest model"] = scores
+        if nearest and (
+            chosen is None or any(Skill.READABLE not in course.known[each.recipe.learner].skills for each in chosen)
+        ):
+            otherwise[f"With the best formula or small tree (--simple --learners {nearest.recipe.learner})"] = (
+                nearest.scaled
+            )
+            notes.append("No formula or small tree is within noise of the best model.")
+    if chosen is None:
+        found = _found(workspace, _chosen(eligible, workspace, allowance), trials, scores)
+    else:
+        found = _found(workspace, chosen, trials, scores)
+        found = replace(found, scores=found.blended)
+    return replace(found, otherwise=otherwise, notes=tuple(notes))
 
 
 def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | None:
     """Trains a plan's members again. None if the deadline or the user cut that short."""
+    shape = replace(course.shape, seconds=plan.seconds)
     workspace = Workspace(
-        course.matrix,
-        course.target,
-        plan.folding,
-        plan.seconds,
-        course.sealed,
-        learn_sealed,
-        course.budget.include_rows,
+        course.matrix, course.target, plan.folding, shape, course.sealed, learn_sealed, course.budget.include_rows
     )
-    if unknown := {recipe.learner for recipe in plan.recipes} - discover().keys():
+    if plan.teachers and len(course.unlabelled):
+        if (teachers := _trained(course, workspace, plan.teachers)) is None:
+            return None
+        pool = course.unlabelled[: plan.taught_rows]
+        workspace.taught = teach(workspace, [trial.best for trial in teachers if trial.best], pool, course.threads)
+    if (trials := _trained(course, workspace, plan.recipes)) is None:
+        return None
+    scores = cross_validated([trial.kept for trial in trials], workspace, Allowance(math.inf))
+    found = _found(workspace, [trial.best for trial in trials if trial.best], trials, scores)
+    return replace(found, plan=replace(found.plan, teachers=plan.teachers, taught_rows=plan.taught_rows))
+
+
+def _trained(course: Course, workspace: Workspace, recipes: Sequence[Recipe]) -> list[Trial] | None:
+    if unknown := {recipe.learner for recipe in recipes} - course.known.keys():
         raise InputError(f"The model to replay used the learner {min(unknown)}, which this fitwright lacks.")
-    fixed = schedule.FixedPlan(
-        [Trial(discover()[recipe.learner], recipe, workspace) for recipe in plan.recipes], course.deadline
-    )
-    interrupted = schedule.run(fixed, course.threads, lambda: course.tick(len(fixed.trials), math.inf))
+    trials = [Trial(adapted(course.known[recipe.learner], course.target), recipe, workspace) for recipe in recipes]
+    fixed = schedule.FixedPlan(trials, course.deadline)
+    interrupted = schedule.run(fixed, course.threads, lambda: course.tick(len(trials), math.inf))
     if fixed.trouble:
         raise InputError(f"The plan could not be followed ({fixed.trouble}). Fit without --replay.")
-    chosen = [trial.best for trial in fixed.trials if trial.best]
-    if interrupted or time.monotonic() >= course.deadline or len(chosen) < len(plan.recipes):
-        return None
-    return _found(workspace, chosen, fixed.trials, cross_validated(fixed.trials, workspace, Allowance(math.inf)))
+    is_cut = interrupted or time.monotonic() >= course.deadline or not all(trial.best for trial in trials)
+    return None if is_cut else trials
 
 
 def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], scores: np.ndarray) -> Found:
@@ -160,14 +171,14 @@ def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], s
         candidate.recipe.name: float(weight / (weights.members.sum() or 1))
         for candidate, weight in zip(chosen, weights.members, strict=True)
     }
+    shown = {trial.recipe.name: trial.best for trial in trials} | {each.recipe.name: each for each in chosen}
     tried = tuple(
-        Tried(trial.recipe.name, trial.best.scaled, shares.get(trial.recipe.name, 0.0), trial.seconds)
+        Tried(trial.recipe.name, candidate.scaled, shares.get(trial.recipe.name, 0.0), trial.seconds)
         for trial in trials
-        if trial.best
+        if (candidate := shown[trial.recipe.name])
     )
-    linear = [trial for trial in trials if trial.best and trial.learner.name == BASELINE]
+    linear = [trial.kept for trial in trials if trial.best and trial.recipe.name == BASELINE]
     baselines = {BASELINE: cross_validated(linear, workspace, Allowance())} if linear else {}
     plan = Plan(workspace.folding, workspace.shape.seconds, tuple(candidate.recipe for candidate in chosen))
-    return Found(
-        assemble(chosen, weights), plan, workspace.judged, scores, None, weights.scores(held_out), tried, baselines, ()
-    )
+    blend, blended = assemble(chosen, weights), weights.scores(held_out)
+    return Found(blend, plan, workspace.judged, workspace.blocks, scores, blended, tried, baselines, {})

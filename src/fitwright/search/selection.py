@@ -7,7 +7,7 @@ import numpy as np
 
 from fitwright.model.blend import Blend
 from fitwright.problem.target import Target
-from fitwright.search.trial import Candidate, Trial
+from fitwright.search.candidate import Candidate, Keeper
 from fitwright.search.weights import Weights, weigh
 from fitwright.search.workspace import Workspace
 
@@ -65,13 +65,16 @@ def stacked(candidates: Sequence[Candidate], rows: np.ndarray | slice, truth: Ta
     )
 
 
-def cross_validated(trials: Sequence[Trial], workspace: Workspace, allowance: Allowance) -> np.ndarray:
+def cross_validated(keepers: Sequence[Keeper], workspace: Workspace, allowance: Allowance) -> np.ndarray:
     """Each block of rows scored by the stages, members and weights that the other blocks would choose."""
     scores = np.empty((len(workspace.judged), workspace.target.outputs), np.float32)
     for block in np.unique(workspace.blocks):
         inside = workspace.blocks == block
-        candidates = [held[1] for trial in trials if trial.best and (held := trial.best_without[block])]
-        chosen, weights = choose(candidates, ~inside, workspace.truth, workspace.prior, allowance)
+        candidates = [held[1] for keeper in keepers if (held := keeper.best_without[block])]
+        # With one group held out there are no other blocks to choose by.
+        chosen, weights = choose(
+            candidates, inside if inside.all() else ~inside, workspace.truth, workspace.prior, allowance
+        )
         scores[inside] = weights.scores(stacked(chosen, inside, workspace.truth.take(inside)))
     return scores
 

@@ -38,9 +38,11 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
 
     penalty = np.diag(np.append(np.full(count, EVENNESS + SMALLNESS), 1.0))
     penalty[:count, :count] -= EVENNESS / max(count, 1)
+    noise = 1.0
     if not target.classes:
-        errors = np.square(flat[:count] + (prior - answers[:, 0])).mean(axis=1)
-        noise = float(errors.min(initial=answers.var())) + 1e-14
+        # Each weighs in as a likelihood would: squared errors over their variance, other losses over their mean.
+        least = min(float(target.losses(scores).mean()) for scores in (*candidates, np.zeros_like(answers) + prior))
+        noise = 2 * least / target.outputs + 1e-14
         penalty *= noise
 
     def scored(weights: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -62,13 +64,13 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
                 weights, (scores, loss, objective) = weights + step, attempt
                 break
             step /= 2
-        if not target.classes or before - objective < 0.02 + 1e-4 * objective:
+        if not (target.classes or target.kinks) or before - objective < 0.02 * noise + 1e-4 * objective:
             break
     used = np.append(weights[:-1] > 0, True)
     worth = np.zeros(count + 1)
     worth[used] = weights[used] ** 2 / (2 * np.diag(np.linalg.inv(curvature[np.ix_(used, used)])))
     offset = prior * (1 - weights[:-1].sum()) + weights[-1] * lean
-    return Weights(weights[:-1], offset, loss / len(target), worth[:-1] / (1 if target.classes else noise))
+    return Weights(weights[:-1], offset, loss / len(target), worth[:-1] / noise)
 
 
 def _least_nonnegative(curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:

@@ -2,47 +2,33 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fitwright.errors import InputError
 from fitwright.features.step import Matrix, Step, Transform
 from fitwright.learners.learner import Shape
-from fitwright.model.blend import Link
-from fitwright.problem.folds import Fold, Folding, deal
+from fitwright.problem.folds import Fold, Folding, deal, stretches
 from fitwright.problem.target import Target
+from fitwright.problem.validation import Method
+from fitwright.search.bending import Bend
 
 BLOCKS = 5  # of held-out rows, each judged by choices made on the others
 
 
-def choose_folding(
-    rows: int, columns: int, outputs: int, seconds: float, threads: int, memory: float, seed: int
-) -> Folding:
-    """Many folds where they are cheap. Otherwise few models, each of which sees nearly all the rows."""
-    cells = rows * (10 + columns) * (1 + outputs / 6)
-    affordable = seconds * threads * 4e4 / cells
-    most_rows = max(
-        int(min(seconds * 2e6 / (10 + columns) / (1 + outputs / 3), memory / (24 * (columns + outputs)))),
-        2000,
-    )
-    if rows <= 5000 or affordable >= 8:
-        parts = min(8 if affordable >= 5 or rows < 1000 else 5, rows)
-        return Folding(parts, parts, most_rows, seed)
-    parts = int(np.clip(rows / 2000, 8, max(20, rows / 30_000)))
-    trained = max(int(affordable), min(threads, 8), 2)
-    return Folding(parts, min(trained - trained % min(threads, trained), 8), most_rows, seed)
-
-
 @dataclass(frozen=True)
 class View:
-    """Which rows of which fold, with the target bent or not, after which steps."""
+    """Which rows of which fold, with their target changed in which ways, after which steps."""
 
     repeat: int
     fold: int
     rows: int
     is_bent: bool
+    half_life: float  # of a row's weight, as a share of the rows that are later; 0 for none
+    is_taught: bool
     steps: tuple[Step, ...]
 
 
@@ -53,6 +39,14 @@ class Prepared:
     target: Target
     valid: np.ndarray
     shared: dict[Any, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Taught:
+    """Unlabelled rows, with the labels that each fold's own models gave them."""
+
+    values: np.ndarray
+    targets: list[Target]
 
 
 @dataclass
@@ -69,7 +63,7 @@ class Workspace:
         matrix: Matrix,
         target: Target,
         folding: Folding,
-        seconds: float,
+        shape: Shape,
         sealed: np.ndarray,
         learn_sealed: bool = False,
         include_rows: bool = False,
@@ -77,50 +71,62 @@ class Workspace:
     ) -> None:
         self.matrix, self.target, self.folding = matrix, target, folding
         self.include_rows, self._cache_bytes = include_rows, cache_bytes
-        self._open = np.flatnonzero(~sealed)
+        self.open = np.flatnonzero(~sealed)
+        self.taught: Taught | None = None
         self._extra = np.flatnonzero(sealed & learn_sealed)
         self._dealings: dict[int, list[Fold]] = {}
         self._slots: OrderedDict[View, _Slot] = OrderedDict()
         self._lock = threading.Lock()
 
         folds = self.folds(0)
-        self.judged = np.sort(np.concatenate([fold.valid for fold in folds]))
+        held = np.zeros(len(target), bool)
+        for fold in folds:
+            held[fold.valid] = True
+        self.judged = self.open if folding.method is Method.LEAVE_ONE_OUT else np.flatnonzero(held)
+        if not len(self.judged):
+            raise InputError("Too few rows come before the latest ones to judge a model forward in time. Lower --gap.")
         self.truth = target.take(self.judged)
-        self.prior = target.take(self._open).prior()
-        rows = len(folds[0].train) - len(self._extra)
-        self.shape = Shape(rows, len(matrix.levels), target.outputs, seconds, target.classes)
-        random = np.random.default_rng([folding.seed, BLOCKS, 1])
+        self.prior = target.take(self.open).prior()
+        self.shape = replace(shape, rows=len(folds[-folding.refits].train) - len(self._extra))
+        self.blocks = self._blocks()
+
+    def _blocks(self) -> np.ndarray:
+        if self.truth.times is not None and len(np.unique(self.truth.times)) >= BLOCKS:
+            return stretches(self.truth.times, BLOCKS)
+        random = np.random.default_rng([self.folding.seed, BLOCKS, 1])
         order = random.permutation(len(self.judged))
-        self.blocks = np.empty(len(order), np.intp)
-        self.blocks[order] = deal(self.truth.take(order), min(BLOCKS, len(order)), random)
+        blocks = np.empty(len(order), np.intp)
+        blocks[order] = deal(self.truth.take(order), min(BLOCKS, len(order)), random)
+        return blocks
 
     def folds(self, repeat: int) -> list[Fold]:
         if repeat not in self._dealings:
-            folds = self.folding.split(self._open, self.target, repeat)
-            if len(self._extra):
-                random = np.random.default_rng(self.folding.seed)
-                folds = [Fold(random.permutation(np.append(fold.train, self._extra)), fold.valid) for fold in folds]
+            folds = self.folding.split(self.open, self.target, repeat)
+            if len(self._extra):  # where only the last fold is served, the others stay as they were judged
+                first = len(folds) - 1 if self.folding.refits else 0
+                folds[first:] = map(self._with_sealed, folds[first:])
             self._dealings[repeat] = folds
         return self._dealings[repeat]
 
-    def gathered(self, repeat: int, by_fold: list[np.ndarray]) -> np.ndarray:
-        """The folds' held-out answers, in the order of `judged`."""
-        answers = np.empty((len(self.judged), self.target.outputs), np.float32)
-        for fold, part in zip(self.folds(repeat), by_fold, strict=True):
-            answers[np.searchsorted(self.judged, fold.valid)] = part
-        return answers
+    def _with_sealed(self, fold: Fold) -> Fold:
+        order = np.random.default_rng(self.folding.seed).permutation(len(fold.train) + len(self._extra))
+        counts = None if fold.counts is None else np.append(fold.counts, np.ones_like(self._extra))[order]
+        return Fold(np.append(fold.train, self._extra)[order], fold.valid, counts)
+
+    def gathered(self, rows: list[np.ndarray], by_fold: list[np.ndarray]) -> np.ndarray:
+        """The answers for these rows, in the order of `judged`. A row that several folds held out gets their mean."""
+        answers, counts = np.zeros((len(self.judged), by_fold[0].shape[1]), np.float32), np.zeros(len(self.judged))
+        for held, part in zip(rows, by_fold, strict=True):
+            places = np.searchsorted(self.judged, held).clip(max=len(self.judged) - 1)
+            if (is_judged := self.judged[places] == held).all():
+                is_judged = slice(None)
+            answers[places[is_judged]] += part[is_judged]
+            counts[places[is_judged]] += 1
+        return answers if counts.max() == 1 else answers / counts.astype(np.float32)[:, None]
 
     @cached_property
-    def unbend(self) -> Link | None:
-        """The way back from a logarithm that evens out a skewed target; None if it is not skewed."""
-        values = self.target.values[self._open[:: -(-len(self._open) // 20_000)]]
-        if self.target.classes or _skew(values) < 0.8:
-            return None
-        low = float(self.target.values.min())
-        floors = [low - share * float(values.mean() - low) for share in (0.03, 0.1, 0.3, 1.0, 3.0)]
-        floor = min(floors, key=lambda floor: abs(_skew(np.log(values - floor))))
-        logs = np.log(values - floor)
-        return Link("exp", floor, float(logs.mean()), float(logs.std()), float(logs.max()) + 0.2)
+    def bend(self) -> Bend | None:
+        return Bend.of(self.target, self.open)
 
     def prepare(self, view: View) -> Prepared:
         with self._lock:
@@ -135,14 +141,21 @@ class Workspace:
     def _rows(self, view: View) -> Prepared:
         fold = self.folds(view.repeat)[view.fold]
         rows = fold.train[: view.rows]
-        target = self.target.take(rows)
-        if view.is_bent and (link := self.unbend):
-            target = Target((np.log(target.values - link.floor) - link.shift) / link.scale)
-        values = self.matrix.values
-        return Prepared(Matrix(values.take(rows, axis=0), self.matrix.levels), (), target, values[fold.valid])
+        values, target = self.matrix.values.take(rows, axis=0), self.target.take(rows)
+        if fold.counts is not None:
+            target = target.reweighted(fold.counts[: view.rows])
+        if view.half_life and target.times is not None:
+            later = len(rows) - np.searchsorted(np.sort(target.times), target.times, "right")
+            target = target.reweighted(0.01 + 0.5 ** (later / len(rows) / view.half_life))
+        if view.is_taught and self.taught:
+            room = slice(view.rows - len(rows))
+            values, target = _mixed(values, target, self.taught.values[room], self.taught.targets[view.fold].take(room))
+        if view.is_bent and self.bend:
+            target = self.bend.bent(target)
+        return Prepared(Matrix(values, self.matrix.levels), (), target, self.matrix.values[fold.valid])
 
     def _stepped(self, view: View) -> Prepared:
-        before = self.prepare(View(view.repeat, view.fold, view.rows, view.is_bent, view.steps[:-1]))
+        before = self.prepare(replace(view, steps=view.steps[:-1]))
         fitted, matrix = view.steps[-1].fit(before.matrix, before.target, self.folding.seed)
         if fitted is None:
             return before
@@ -159,5 +172,8 @@ class Workspace:
                 excess -= size
 
 
-def _skew(values: np.ndarray) -> float:
-    return float(np.mean((values - values.mean()) ** 3) / (values.std() ** 3 + 1e-30))
+def _mixed(values: np.ndarray, target: Target, more: np.ndarray, guessed: Target) -> tuple[np.ndarray, Target]:
+    order = np.random.default_rng(len(target)).permutation(len(target) + len(guessed))
+    weights = [np.ones(len(each)) if each.weights is None else each.weights for each in (target, guessed)]
+    joined = Target(np.concatenate([target.values, guessed.values]), target.classes, is_ordered=target.is_ordered)
+    return np.concatenate([values, more])[order], joined.reweighted(np.concatenate(weights)).take(order)

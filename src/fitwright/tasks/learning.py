@@ -8,21 +8,25 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (its BLAS must be loaded before its threads can be limited)
 from threadpoolctl import threadpool_limits
 
-from fitwright.data.table import Schema
+from fitwright.data.table import Schema, Table
 from fitwright.evaluate.conformal import fit_spread
+from fitwright.evaluate.deciding import Judge
 from fitwright.evaluate.scoring import CROSS_VALIDATED_NOISE, evaluation, finite
 from fitwright.features.encoding import Encoding
 from fitwright.features.step import Matrix
-from fitwright.learners.learner import Learner
+from fitwright.learners.learner import Learner, Shape
+from fitwright.model.decision import Decision
 from fitwright.model.model import Predictor
 from fitwright.model.record import Entry, Outcome
 from fitwright.model.run import Watcher
-from fitwright.problem.criteria import Criterion
-from fitwright.problem.problem import Budget
-from fitwright.report.text import number, title
-from fitwright.search.search import Course, Found, follow, search
+from fitwright.problem.cases import Answers, Cases
+from fitwright.problem.problem import Budget, Problem
+from fitwright.problem.target import Task
+from fitwright.report.words import number, title
+from fitwright.search.course import Course, Found
+from fitwright.search.search import follow, search
 from fitwright.search.selection import Allowance
-from fitwright.tasks.new_data import Labelled, score_answers
+from fitwright.tasks.new_data import Labelled
 from fitwright.tasks.training_table import TrainingTable
 
 SEALED_SHARE = 0.5  # of the time, when the members must then learn the held-out rows too
@@ -32,23 +36,25 @@ TEST_ROW_SECONDS = 6e-5
 @dataclass(frozen=True)
 class Assignment:
     training: TrainingTable
-    criterion: Criterion
+    judge: Judge
+    problem: Problem
     budget: Budget
-    learners: list[Learner]
+    known: dict[str, Learner]
     sealed: np.ndarray
     test: list[Labelled]
     is_same_data: bool  # as that of the model being replayed
+    scoring_seconds: float  # to keep back from each search
     watcher: Watcher
 
     def tick(self, trials: int, loss: float) -> None:
-        if self.training.target.classes:
-            self.watcher.searching(trials, "log_loss", finite(loss))
+        target, meaning = self.training.target, self.training.meaning
+        if target.classes:
+            self.watcher.searching(trials, "log_loss", finite(loss / (target.outputs if target.is_several else 1)))
         else:
-            self.watcher.searching(trials, "rmse", finite(math.sqrt(2 * loss) * self.training.meaning.units.scale))
-
-    def measured(self, found: Found, scores: np.ndarray) -> float | None:
-        answers = self.training.meaning.answers(scores).values
-        return finite(self.criterion.measure(self.training.truth[found.judged], answers).value)
+            is_plain = meaning.task is Task.REGRESSION and not target.kinks and not meaning.units[0].is_logged
+            self.watcher.searching(
+                trials, "rmse", finite(math.sqrt(2 * loss) * meaning.units[0].scale) if is_plain else None
+            )
 
 
 @dataclass(frozen=True)
@@ -70,53 +76,80 @@ def learn(job: Assignment, schema: Schema, deadline: float, replayed: Outcome | 
 
 
 def _learn(job: Assignment, schema: Schema, deadline: float, replayed: Outcome | None) -> Learned:
-    training, table = job.training, replace(job.training.table, schema=schema)
+    table, meaning = replace(job.training.table, schema=schema), job.training.meaning
     encoding = Encoding.of(table)
-    matrix = encoding.matrix(table)
-    for_test = TEST_ROW_SECONDS * sum(part.table.rows for part in job.test)
-    search_ends = part_of_time(deadline, SEALED_SHARE if job.sealed.any() else 1)
-    search_ends = max(search_ends - for_test, part_of_time(search_ends, 0.5))
-    course = Course(matrix, training.target, job.sealed, job.budget, search_ends, job.tick)
-    allowance = Allowance.within(job.budget.max_latency_ms, len(matrix.levels), len(training.meaning.prior))
-    found = follow(course, replayed.plan) if replayed else search(course, job.learners, allowance)
+    course = _course(job, encoding, table, deadline)
+    allowance = Allowance.within(job.budget.max_latency_ms, course.shape.columns, len(meaning.prior))
+    found = follow(course, replayed.plan) if replayed else search(course, allowance)
     if found is None:  # a replay has no deadline, so the user stopped it
         raise KeyboardInterrupt
 
-    predictor, notes = _predictor(encoding, matrix, found, training), list(found.notes)
-    outcome = replayed if replayed and job.is_same_data else _outcome(job, found)
+    predictor, notes = _predictor(job, encoding, course.matrix, found), list(found.notes)
+    outcome = replayed if replayed and job.is_same_data else _outcome(job, found, predictor.decision)
     if job.test:
-        answers = [training.meaning.answers(predictor.scores(part.table)) for part in job.test]
-        truths = [part.truth for part in job.test]
-        outcome = replace(outcome, test=score_answers(training.meaning, job.criterion, truths, answers))
+        answers = Answers.joined([predictor.answers(meaning, part.table, part.cases.amounts) for part in job.test])
+        outcome = replace(
+            outcome, test=evaluation(job.judge, Cases.joined([part.cases for part in job.test]), answers, {})
+        )
     if job.sealed.any() and not found.interrupted and (replayed is None or replayed.plan.learns_sealed):
         if again := follow(replace(course, deadline=deadline), found.plan, learn_sealed=True):
-            predictor = _predictor(encoding, matrix, again, training)
+            predictor = _predictor(job, encoding, course.matrix, again)
             outcome = replace(outcome, plan=replace(outcome.plan, learns_sealed=True))
             notes.append("After the test, the model was trained again with the held-out rows.")
         else:
             notes.append("There was no time left to learn from the held-out rows too.")
-    if found.unhurried is not None:
-        held, free = (number(job.measured(found, scores)) for scores in (found.scores, found.unhurried))
-        notes.append(f"With the limit on latency, {title(job.criterion.name)} is {held}; without it, {free}.")
+    for words, scores in found.otherwise.items():
+        theirs, ours = (number(_measured(job, found, each, predictor.decision)) for each in (scores, found.scores))
+        notes.append(f"{words}, {title(job.judge.criterion.name)} would be {theirs} instead of {ours}.")
     return Learned(predictor, outcome, tuple(notes), found.interrupted)
 
 
-def _predictor(encoding: Encoding, matrix: Matrix, found: Found, training: TrainingTable) -> Predictor:
-    if training.target.classes:
-        return Predictor(encoding, found.blend, None)
-    judged = Matrix(matrix.values[found.judged], matrix.levels)
-    return Predictor(encoding, found.blend, fit_spread(judged, found.blended, training.target.values[found.judged]))
+def _course(job: Assignment, encoding: Encoding, table: Table, deadline: float) -> Course:
+    training, matrix = job.training, encoding.matrix(table)
+    afterwards = job.scoring_seconds + TEST_ROW_SECONDS * sum(part.table.rows for part in job.test)
+    ends = part_of_time(deadline, SEALED_SHARE if job.sealed.any() else 1)
+    ends = max(ends - afterwards, part_of_time(ends, 0.5))
+    directions = tuple(training.monotone.get(source.column, 0) for source in encoding.sources)
+    target, is_scaled = training.target, job.problem.cleaning.is_scaled
+    shape = Shape(
+        table.rows, len(directions), target.outputs, 0.0, target.classes, directions * any(directions), is_scaled
+    )
+    unlabelled, validation = encoding.apply(training.unlabelled), job.problem.validation
+    return Course(
+        matrix, target, job.sealed, unlabelled, shape, validation, training.gap, job.known, job.budget, ends, job.tick
+    )
 
 
-def _outcome(job: Assignment, found: Found) -> Outcome:
-    meaning, criterion, truth = job.training.meaning, job.criterion, job.training.truth[found.judged]
-    answers = meaning.answers(found.scores)
-    noise = CROSS_VALIDATED_NOISE
-    estimate = evaluation(meaning, criterion, truth, answers, found.baselines, noise)
+def _predictor(job: Assignment, encoding: Encoding, matrix: Matrix, found: Found) -> Predictor:
+    meaning, target = job.training.meaning, job.training.target.take(found.judged)
+    decision = job.judge.decision(job.training.cases.take(found.judged), meaning.answers(found.blended))
+    judged = Matrix(matrix.values[found.judged if meaning.centres else slice(0)], matrix.levels)
+    truths = target.values.reshape(len(target), -1)
+    spreads = (
+        fit_spread(judged, found.blended, truths[:, at], at, meaning.kinks is not None) for at in meaning.centres
+    )
+    return Predictor(encoding, found.blend, tuple(spreads), decision)
+
+
+def _measured(job: Assignment, found: Found, scores: np.ndarray, decision: Decision) -> float | None:
+    judge, cases = job.judge, job.training.cases.take(found.judged)
+    return finite(judge.criterion.measure(cases, judge.decided(decision, cases, judge.meaning.answers(scores))).value)
+
+
+def _outcome(job: Assignment, found: Found, decision: Decision) -> Outcome:
+    judge, cases = job.judge, job.training.cases.take(found.judged)
+
+    def decided(scores: np.ndarray) -> Answers:
+        return judge.fairly_decided(cases, judge.meaning.answers(scores), found.blocks % 2 == 0)
+
+    baselines = {name: decided(scores) for name, scores in found.baselines.items()}
+    estimate = evaluation(judge, cases, decided(found.scores), baselines, CROSS_VALIDATED_NOISE)
     entries = [
-        Entry(tried.name, job.measured(found, tried.scores), round(tried.weight, 4), round(tried.seconds, 2))
+        Entry(
+            tried.name, _measured(job, found, tried.scores, decision), round(tried.weight, 4), round(tried.seconds, 2)
+        )
         for tried in found.tried
     ]
     entries.append(Entry("constant", estimate.comparisons[0].value, float(not found.blend.members), 0.0))
-    entries.sort(key=lambda entry: (entry.value or 0) * (-1 if criterion.higher_is_better else 1))
+    entries.sort(key=lambda entry: -(entry.value or 0) * judge.criterion.sign)
     return Outcome(estimate, tuple(entries), found.plan)

@@ -2,41 +2,64 @@
 
 import math
 import time
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from fitwright.data.table import Table
 from fitwright.errors import InputError
-from fitwright.model.model import Model, rows_of
+from fitwright.evaluate.deciding import Judge
+from fitwright.evaluate.own_criterion import own_criterion
+from fitwright.learners.learner import Learner
+from fitwright.model.intake import Intake
+from fitwright.model.model import Model, Predictor, rows_of
 from fitwright.model.record import Record
 from fitwright.model.run import Run, Watcher
+from fitwright.problem.cases import Cases
 from fitwright.problem.copies import row_hashes
+from fitwright.problem.criteria import criterion_named
 from fitwright.problem.folds import seal
 from fitwright.problem.problem import Budget, Problem
+from fitwright.problem.target import Task
 from fitwright.report.findings import screening_notes
-from fitwright.search.search import learners_for
-from fitwright.tasks.learning import Assignment, learn, part_of_time
+from fitwright.search.roster import check_request, known_learners
+from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
 from fitwright.tasks.new_data import Labelled, labelled
 from fitwright.tasks.training_table import FEWEST_ROWS, TrainingTable, read_training_table
+from fitwright.tasks.worth_labelling import MOST_CONSIDERED, worth_labelling
 from fitwright.version import VERSION
 
 CAUTIOUS_SHARE = 0.6  # of the time, when there is a suspected leak
 OTHER_DATA = "The data differs from that of the replayed model, so its members were trained and scored anew."
 
 
-def fit(
-    data: Any, problem: Problem, budget: Budget, test: Any, replayed: Record | None, started: float, watcher: Watcher
-) -> Run:
+@dataclass(frozen=True)
+class Request:
+    problem: Problem
+    budget: Budget
+    test: Any = None
+    replayed: Record | None = None
+    # The user's own code, which no model file holds.
+    criterion: Callable[..., Any] | None = None
+    learners: tuple[Learner, ...] = ()
+
+
+def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
+    problem, budget, replayed = request.problem, request.budget, request.replayed
     deadline = math.inf if replayed else started + 0.99 * budget.seconds - 0.05
+    known = known_learners(request.learners, (*budget.learners, *budget.settings))
+    check_request(budget, known)
     training = read_training_table(data, problem, budget.seed)
-    task, suspects, fingerprint = training.meaning.task, training.suspects, training.fingerprint()
+    suspects, fingerprint = training.suspects, training.fingerprint()
     is_same = replayed is not None and replayed.fingerprint == fingerprint
-    sealed, test_rows = _sealed_test(training, problem, budget, test)
-    criterion = problem.criterion_for(task)
-    job = Assignment(training, criterion, budget, learners_for(budget, task), sealed, test_rows, is_same, watcher)
+    sealed, test_rows = _sealed_test(training, problem, budget, request.test)
+    judge, seconds = _judge(training, request.criterion)
+    seconds += TEST_ROW_SECONDS * min(training.unlabelled.rows, MOST_CONSIDERED)
+    job = Assignment(training, judge, problem, budget, known, sealed, test_rows, is_same, seconds, watcher)
     findings = (*training.notes, *screening_notes(training.left_out, suspects))
-    findings += () if test is None else _overlap_notes(training, test_rows)
+    findings += () if request.test is None else _overlap_notes(training, test_rows)
     for finding in findings:
         watcher.note(finding)
 
@@ -48,49 +71,91 @@ def fit(
     if suspects and not cautious.interrupted and (replayed is None or replayed.trusting):
         trusting = learn(job, everything, deadline, replayed.trusting if replayed else None)
 
+    members = [recipe for each in (cautious, trusting) if each for recipe in each.outcome.plan.recipes]
+    keepers = sorted({recipe.learner for recipe in members if known[recipe.learner].keeps_rows})
     record = Record(
         version=VERSION,
         problem=problem,
         budget=budget,
         rows=training.table.rows,
         fingerprint=fingerprint,
+        holds_rows=budget.include_rows or bool(keepers),
+        worth_labelling=_worth_labelling(training, cautious.predictor),
         seconds=round(time.monotonic() - started, 2),
         left_out=training.left_out,
         suspects=suspects,
         cautious=cautious.outcome,
         trusting=trusting.outcome if trusting else None,
     )
-    schema, second = (everything, trusting.predictor) if trusting else (innocent, None)
-    model = Model(schema, training.meaning, criterion.name, cautious.predictor, second, record)
+    intake = training.intake
+    if suspects and not trusting:
+        intake = Intake.of(intake.schema, intake.cleaner, intake.roles, innocent.names, ())
+    predictors = cautious.predictor, trusting.predictor if trusting else None
+    model = Model(
+        intake.schema,
+        training.meaning,
+        training.criterion,
+        *predictors,
+        record,
+        intake.optional,
+        intake.cleaner,
+        intake.roles,
+    )
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
+    notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
     return Run(model, findings, tuple(dict.fromkeys(notes)))
+
+
+def _judge(training: TrainingTable, own: Callable[..., Any] | None) -> tuple[Judge, float]:
+    """Also the seconds that its scoring will take, where that is more than a moment."""
+    meaning = training.meaning
+    if own is None:
+        return Judge(meaning, criterion_named(training.criterion, meaning.terms)), 0.0
+    criterion, seconds = own_criterion(own, meaning, training.cases)
+    return Judge(meaning, criterion), seconds
+
+
+def _worth_labelling(training: TrainingTable, predictor: Predictor) -> tuple[int, ...]:
+    meaning = training.meaning
+    if not training.unlabelled.rows or meaning.task is Task.RANKING or not predictor.encoding.sources:
+        return ()
+    table = rows_of(training.unlabelled, np.arange(training.unlabelled.rows) < MOST_CONSIDERED)
+    answers = meaning.answers(predictor.scores(table))
+    chosen = worth_labelling(predictor.encoding.matrix(table), answers, meaning.task is Task.MULTILABEL)
+    return tuple((training.unlabelled_rows[chosen] + 1).tolist())
 
 
 def _sealed_test(
     training: TrainingTable, problem: Problem, budget: Budget, test: Any
 ) -> tuple[np.ndarray, list[Labelled]]:
     """The mask of training rows that the search must not see, and the rows of the test."""
-    table, sealed = training.table, np.zeros(training.table.rows, bool)
+    table, sealed, times = training.table, np.zeros(training.table.rows, bool), training.cases.times
     if test is not None and problem.holdout:
         raise InputError("Both --test and --holdout were given. Choose one of them.")
     if test is not None:
         options = replace(problem.reading, kinds={})
-        return sealed, list(labelled(table.schema, tuple(training.suspects), training.meaning.target, test, options))
+        return sealed, list(labelled(training.intake, training.meaning, problem.cleaning, test, options))
     if not problem.holdout:
         return sealed, []
-    sealed = seal(training.target, problem.holdout, budget.seed)
+    tested = sealed = seal(training.target, problem.holdout, budget.seed)
+    if times is not None and sealed.any():
+        sealed = times >= times[tested].min() - training.gap
     if not sealed.any() or np.count_nonzero(~sealed) < FEWEST_ROWS:
         raise InputError(
             f"--holdout {problem.holdout} of {table.rows} rows leaves too few to test or to learn from. Change it."
         )
-    return sealed, [Labelled(rows_of(table, sealed), training.truth[sealed], 0, 0)]
+    return sealed, [Labelled(rows_of(table, tested), training.cases.take(tested))]
 
 
 def _overlap_notes(training: TrainingTable, test: list[Labelled]) -> tuple[str, ...]:
     """Test rows that were trained on, if they are many more than the training rows' own repeats would explain."""
     names = training.table.schema.names
-    known = np.unique(row_hashes([training.truth, *(training.table.values[name] for name in names)]))
-    tested = np.concatenate([row_hashes([part.truth, *(part.table.values[name] for name in names)]) for part in test])
+
+    def hashes(table: Table, cases: Cases) -> np.ndarray:
+        return row_hashes([*np.atleast_2d(cases.truth.T), *(table.values[name] for name in names)])
+
+    known = np.unique(hashes(training.table, training.cases))
+    tested = np.concatenate([hashes(part.table, part.cases) for part in test])
     seen, usual = int(np.isin(tested, known).sum()), 1 - len(known) / training.table.rows
     if seen <= len(tested) * (0.02 + 3 * usual):
         return ()

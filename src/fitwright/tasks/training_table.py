@@ -2,130 +2,181 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from math import isnan
 from typing import Any
 
 import numpy as np
 
-from fitwright.data.inference import infer_table
+from fitwright.cleaning.fitting import clean
 from fitwright.data.raw import RawTable
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
-from fitwright.data.table import Kind, Table
-from fitwright.data.target import TargetColumn, read_target
+from fitwright.data.table import Kind, Schema, Table
+from fitwright.data.target import TargetColumn
 from fitwright.errors import InputError
-from fitwright.model.model import Meaning, Units, rows_of
-from fitwright.problem.copies import copy_groups
+from fitwright.model.intake import Intake
+from fitwright.model.meaning import Meaning
+from fitwright.model.model import rows_of
+from fitwright.problem.cases import Cases
+from fitwright.problem.entities import ENTITIES, entity_column
 from fitwright.problem.leaks import giveaways
 from fitwright.problem.problem import Problem
+from fitwright.problem.roles import Roles, keys_of
 from fitwright.problem.screening import useless_columns
 from fitwright.problem.target import Target, Task
+from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
+from fitwright.tasks.aim import aim, criterion_of, terms_of
+from fitwright.tasks.grouping import group_rows
+from fitwright.tasks.monotone import directions_of
+from fitwright.tasks.targets import Targets, named_columns, read_targets
 
 FEWEST_ROWS = 5
-MOST_CLASSES = 5000
-RARE = 5
+MOST_SCREENED_TARGETS = 20
 
 
 @dataclass(frozen=True)
 class TrainingTable:
-    table: Table  # of the usable columns, suspects included
-    truth: np.ndarray  # class indices, or numbers in the target's own units
+    table: Table  # the labelled rows of the usable columns, cleaned, suspects included
+    cases: Cases  # the same rows, with class indices or numbers in the target's own units
     target: Target
     meaning: Meaning
+    criterion: str
+    intake: Intake
+    unlabelled: Table  # a random sample, in random order
+    unlabelled_rows: np.ndarray  # where those are in the data
+    gap: float
+    monotone: dict[str, int]
     left_out: dict[str, str]
     suspects: dict[str, str]
     notes: tuple[str, ...]
 
     def fingerprint(self) -> str:
         """Of the target and of rows spread evenly over the table."""
-        digest = hashlib.blake2b(self.truth.tobytes(), digest_size=16)
+        digest = hashlib.blake2b(self.cases.truth.tobytes(), digest_size=16)
         for name in self.table.schema.names:
             sample = self.table.values[name][:: -(-self.table.rows // 20_000)]
             digest.update(name.encode(errors="replace") + np.nan_to_num(sample.astype(np.float64), nan=-1.5).tobytes())
+        for extra in (self.cases.weights, self.cases.amounts, self.cases.queries, self.cases.times):
+            digest.update(b"" if extra is None else extra.tobytes())
         return digest.hexdigest()
 
 
 def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable:
-    raw = read_raw(data, problem.reading, expect=[problem.target])
-    name = raw.find(problem.target)
+    raw = read_raw(
+        data, problem.reading, expect=[part for name in problem.targets for part in {name, *name.split(",")}]
+    )
+    names = named_columns(raw, problem.targets)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
-    drop, keep = _named(raw, problem.drop), _named(raw, problem.keep)
-    if clash := sorted(drop & (keep | {name})):
+    drop, keep = set(named_columns(raw, problem.drop)), set(named_columns(raw, problem.keep))
+    if clash := sorted(drop & {*keep, *names}):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
-    as_classes = None if problem.task is None else problem.task != Task.REGRESSION
-    column, answers, target_notes = read_target(raw, name, problem.reading, as_classes)
-    labelled = ~np.isnan(answers)
-    truth = answers[labelled].astype(np.intp if column.labels else np.float64)
-    meaning, target = _meaning(column, truth, problem, raw)
+    targets = read_targets(raw, names, problem)
+    terms, priced, stake_notes = terms_of(targets, problem)
+    roles = Roles.of(raw, problem, priced)
+    _refuse_targets_in_roles(roles, names)
+    gap = problem.validation.gap_length(roles.time.kind is Kind.TIME) if roles.time else 0.0
 
-    whole = _infer(raw, problem, keep, skip=drop | {name})
-    table = rows_of(whole, labelled)
-    left_out = useless_columns(table, keep)
-    for each in table.schema.names:
-        if each not in left_out and each not in keep and _is_copy(each, whole, raw, column, answers, problem):
-            left_out[each] = "copy of the target"
-    schema = table.schema.select(each for each in table.schema.names if each not in left_out)
-    if not schema.columns:
+    def unusable(table: Table) -> list[str]:
+        rough = Target(np.nan_to_num(targets.truth), len(targets.columns[0].labels))
+        return [*useless_columns(table, keep), *filter(None, [entity_column(table, keep, rough)])]
+
+    cleaned = clean(raw, problem.reading, problem.cleaning, names, keep, drop | (roles.names.keys() - keep), unusable)
+
+    blanks = np.isnan(targets.truth.reshape(raw.rows, -1))
+    labelled, whole = cleaned.kept & ~blanks.any(axis=1), cleaned.table
+    cases = roles.cases(raw, problem.reading, targets.truth, labelled)
+    labelled &= True if cases.weights is None else cases.weights > 0
+    cases = cases if labelled.all() else cases.take(labelled)
+    _refuse_nothing_to_learn(cases.truth, targets, raw)
+    cases = replace(
+        cases,
+        truth=cases.truth.astype(np.intp if targets.columns[0].labels else np.float64, copy=False),
+        queries=None if cases.queries is None else np.unique(cases.queries, return_inverse=True)[1],
+    )
+    criterion = criterion_of(problem, targets.task)
+    meaning, target = aim(targets, terms, criterion, cases)
+
+    table, left_out = rows_of(whole, labelled), dict(cleaned.left_out)
+    notes = [*dict.fromkeys([*whole.notes, *targets.notes]), *cleaned.notes, *stake_notes]
+    is_unstated = not (problem.validation.group or roles.time or roles.query)
+    if is_unstated and (entity := entity_column(table, keep | (set(whole.schema.names) - set(raw.names)), target)):
+        roles, left_out[entity] = replace(roles, group=entity), ENTITIES
+        cases = replace(cases, groups=keys_of(raw, entity)[labelled])
+    left_out = useless_columns(table, keep) | left_out
+    if len(names) == 1 and not meaning.target.separator:
+        inputs = [each for each in table.schema.names if each not in {*left_out, *keep} and each in raw.columns]
+        copies = (each for each in inputs if _is_copy(each, whole, raw, meaning.target, targets.truth, problem))
+        left_out |= dict.fromkeys(copies, "copy of the target")
+    schema = _usable(table.schema, left_out, raw)
+    table = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
+
+    grouping = group_rows(table, cases, problem.validation, bool(problem.validation.group) and not roles.group)
+    cases, target = replace(cases, groups=grouping.groups), replace(target, groups=grouping.groups)
+    suspects = _suspects(table, keep, replace(target, groups=grouping.copies), seed)
+    monotone, monotone_notes = directions_of(problem.monotone, table, meaning, target)
+    blank_rows = np.flatnonzero(cleaned.kept & blanks.any(axis=1))
+    if len(blank_rows):
+        notes.append(
+            f"Found {counted(len(blank_rows), 'row')} with no value for {listing(names, 3).replace(' and ', ' or ')}."
+        )
+    sample = np.random.default_rng(seed).permutation(blank_rows)[:MOST_UNLABELLED]
+    return TrainingTable(
+        table,
+        cases,
+        target,
+        meaning,
+        criterion,
+        Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects),
+        Table(schema, {each: whole.values[each][sample] for each in schema.names}, len(sample)),
+        sample,
+        gap,
+        monotone,
+        left_out,
+        suspects,
+        (*notes, *grouping.notes, *monotone_notes),
+    )
+
+
+def _refuse_targets_in_roles(roles: Roles, targets: list[str]) -> None:
+    """A weight may be the target itself, as when large sales matter more."""
+    options = {column.name: "--cost" for column in roles.amounts} | {roles.group: "--group", roles.query: "--query"}
+    for name in (options | {roles.time and roles.time.name: "--time"}).keys() & targets:
+        raise InputError(f"{quote(name)} is the target, so it cannot be the column of {options.get(name, '--time')}.")
+
+
+def _refuse_nothing_to_learn(truth: np.ndarray, targets: Targets, raw: RawTable) -> None:
+    columns = targets.columns
+    if len(truth) < FEWEST_ROWS:
+        raise InputError(
+            f"{raw.title} has {counted(len(truth), 'row')} with a value for {listing([each.name for each in columns])}. "
+            f"At least {FEWEST_ROWS} are needed."
+        )
+    is_flat = np.ptp(truth.reshape(len(truth), -1), axis=0) == 0
+    if is_flat.all() or (is_flat.any() and targets.task is not Task.MULTILABEL):
+        column, value = (
+            columns[int(is_flat.argmax()) % len(columns)],
+            truth.reshape(len(truth), -1)[0, is_flat.argmax()],
+        )
+        only = column.labels[int(value)] if column.labels and not column.separator else f"{value:g}"
+        raise InputError(
+            f"Every row has the same {quote(column.name)}, {quote(only)}, so there is nothing to learn. Add other cases."
+        )
+
+
+def _usable(schema: Schema, left_out: dict[str, str], raw: RawTable) -> Schema:
+    usable = schema.select(each for each in schema.names if each not in left_out)
+    if not usable.columns:
         reasons = "; ".join(f"{quote(each)}: {reason}" for each, reason in list(left_out.items())[:5])
         fix = f" ({reasons}). Add columns, or name one with --keep." if reasons else ". Add some beside the target."
         raise InputError(f"{raw.title} has no column to learn from{fix}")
-
-    usable = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
-    target = replace(target, groups=copy_groups(list(usable.values.values()), truth))
-    suspects = giveaways(usable, [each for each in schema.names if each not in keep], target, seed)
-    notes = [*dict.fromkeys([*whole.notes, *target_notes]), *_target_notes(column, truth, raw.rows, problem)]
-    if target.groups is not None:
-        repeats = counted(table.rows - int(target.groups.max()) - 1, "repeated row")
-        notes.append(f"Found {repeats}. Each stays in one fold with its original, so as not to flatter the score.")
-    return TrainingTable(usable, truth, target, meaning, left_out, suspects, tuple(notes))
+    return usable
 
 
-def _named(raw: RawTable, names: tuple[str, ...]) -> set[str]:
-    """Commas part several names, unless a column has them in its own."""
-    return {raw.find(part) for name in names for part in ([name] if raw.has(name) else name.split(","))}
-
-
-def _infer(raw: RawTable, problem: Problem, keep: set[str], skip: set[str]) -> Table:
-    """A kept column of identifiers or text is read again as a category, the only way to learn from it."""
-    table = infer_table(raw, problem.reading, skip)
-    wordy = [
-        each.name for each in table.schema.columns if each.name in keep and each.kind in (Kind.IDENTIFIER, Kind.TEXT)
-    ]
-    if not wordy:
-        return table
-    kinds = {**(problem.reading.kinds or {}), **dict.fromkeys(wordy, Kind.CATEGORY.value)}
-    return infer_table(raw, replace(problem.reading, kinds=kinds), skip)
-
-
-def _meaning(column: TargetColumn, truth: np.ndarray, problem: Problem, raw: RawTable) -> tuple[Meaning, Target]:
-    name, classes = quote(column.name), len(column.labels)
-    if len(truth) < FEWEST_ROWS:
-        raise InputError(
-            f"{raw.title} has {counted(len(truth), 'row')} with a value for {name}. At least {FEWEST_ROWS} are needed."
-        )
-    if truth.min() == truth.max():
-        only = column.labels[0] if classes else f"{truth[0]:g}"
-        raise InputError(
-            f"Every row has the same {name}, {quote(only)}, so there is nothing to learn. Add other cases."
-        )
-    if problem.task == Task.BINARY and classes > 2:
-        raise InputError(f"{name} has {classes:,} classes ({listing(column.labels)}), not two. Use --task multiclass.")
-    if classes > MOST_CLASSES or (classes > 0.8 * len(truth) and problem.task is None and classes > 10):
-        limit = f"the limit is {MOST_CLASSES:,}" if classes > MOST_CLASSES else "each needs several rows"
-        raise InputError(
-            f"{name} has {classes:,} different values in {len(truth):,} rows, too many to learn as classes "
-            f"({limit}). Group its values, or turn it into a number."
-        )
-    if classes:
-        target = Target(truth, classes)
-        return Meaning(Task.BINARY if classes == 2 else Task.MULTICLASS, column, Units(), target.prior()), target
-    size = float(np.abs(truth).max())  # squares of huge numbers would overflow
-    centre, scale = size * float((truth / size).mean()), size * float((truth / size).std())
-    target = Target((truth - centre) / scale)
-    return Meaning(
-        Task.REGRESSION, column, Units(centre, scale, 0.0 if truth.min() >= 0 else None), target.prior()
-    ), target
+def _suspects(table: Table, keep: set[str], target: Target, seed: int) -> dict[str, str]:
+    names = [each for each in table.schema.names if each not in keep]
+    count = 1 if target.kinks and len(set(target.kinks.starts)) > 1 else min(target.outputs, MOST_SCREENED_TARGETS)
+    parts = map(target.part, range(count)) if target.is_several else [target]
+    return {name: how for part in parts for name, how in giveaways(table, names, part, seed).items()}
 
 
 def _is_copy(
@@ -134,25 +185,9 @@ def _is_copy(
     values = table.values[name]
     if target.labels:
         # Reading a column as labels is slow, so first see that its leading values pair off with the target's.
-        pairs = {pair for pair in zip(values[:50].tolist(), answers[:50].tolist(), strict=True) if not isnan(pair[1])}
-        if len(pairs) > len({answer for _, answer in pairs}):
+        head = np.flatnonzero(~np.isnan(answers[:5000]))[:50]
+        pairs = set(zip(values[head].tolist(), answers[head].tolist(), strict=True))
+        if len(pairs) > len({answer for _, answer in pairs}) or len(pairs) > len({value for value, _ in pairs}):
             return False
         values = replace(target, name=name).read(raw, problem.reading)
     return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(50), slice(None)))
-
-
-def _target_notes(column: TargetColumn, truth: np.ndarray, rows: int, problem: Problem) -> list[str]:
-    notes, labels = [], column.labels
-    if len(truth) < rows:
-        notes.append(f"Left out {counted(rows - len(truth), 'row')} with no value for {quote(column.name)}.")
-    if (
-        len(labels) > 2
-        and problem.task is None
-        and all(label.lstrip("-").replace(".", "").isdigit() for label in labels)
-    ):
-        notes.append(
-            f"{quote(column.name)} has {len(labels)} values, taken as classes. For amounts, pass --task regression."
-        )
-    if labels and (rare := [labels[index] for index in np.flatnonzero(np.bincount(truth) < RARE)]):
-        notes.append(f"Kept rare classes, which will seldom be predicted (under {RARE} rows each): {listing(rare)}.")
-    return notes

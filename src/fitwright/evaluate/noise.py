@@ -1,0 +1,70 @@
+"""How far a measure could be from its true value, given which rows hang together."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitwright.problem.cases import Answers, Cases
+from fitwright.problem.criteria import Criterion
+from fitwright.problem.folds import stretches
+
+STRETCHES = 8  # of time, each of which may have its own luck
+JACKKNIFE_PARTS = 20
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    effects: tuple[np.ndarray, ...]  # for each way to cluster the rows, what each cluster adds to the value
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        pairs = zip(self.effects, other.effects, strict=True)
+        return Estimate(self.value - other.value, tuple(mine - theirs for mine, theirs in pairs))
+
+    @property
+    def margin(self) -> float:
+        """Half of a 95% interval, by the clustering that gives the widest."""
+        return float(np.max([_margin(effects) for effects in self.effects]))
+
+
+class Clusters:
+    def __init__(self, cases: Cases) -> None:
+        self._cases = cases
+        keys = cases.queries if cases.groups is None else cases.groups
+        self._ways = [None if keys is None else np.unique(keys, return_inverse=True)[1]]
+        if cases.times is not None:
+            spells = np.unique(stretches(cases.times, STRETCHES), return_inverse=True)[1]
+            self._ways += [spells] if spells.max() > 1 else []
+
+    @property
+    def count(self) -> int:
+        return len(self._cases) if self._ways[0] is None else int(self._ways[0].max()) + 1
+
+    def of_mean(self, value: float, influence: np.ndarray) -> Estimate:
+        sums = (influence if way is None else np.bincount(way, influence) for way in self._ways)
+        return Estimate(value, tuple(each / len(influence) for each in sums))
+
+    def estimate(self, criterion: Criterion, answers: Answers) -> Estimate:
+        measure = criterion.measure(self._cases, answers)
+        if measure.influence is not None:
+            return self.of_mean(measure.value, measure.influence)
+        return Estimate(measure.value, tuple(self._jackknifed(criterion, answers, way) for way in self._ways))
+
+    def _jackknifed(self, criterion: Criterion, answers: Answers, way: np.ndarray | None) -> np.ndarray:
+        clusters = np.arange(len(self._cases)) if way is None else way
+        parts = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters] % JACKKNIFE_PARTS
+        count = int(parts.max()) + 1
+        rests = (parts != part for part in range(count if count > 1 else 0))
+        values = [criterion.measure(self._cases.take(rest), answers.take(rest)).value for rest in rests]
+        return -np.array(values) * (count - 1) / count
+
+
+def _margin(effects: np.ndarray) -> float:
+    """With Student's allowance for few clusters. Infinite for one."""
+    count = len(effects)
+    if count < 2 or not np.isfinite(effects).all():
+        return math.inf
+    unit = float(np.abs(effects).max()) or 1.0
+    quantile = 1.96 + 2.4 / (count - 1) + 8.4 / (count - 1) ** 2.7
+    return quantile * unit * float((effects / unit).std(ddof=1)) * math.sqrt(count)

@@ -1,0 +1,60 @@
+"""What a search is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitwright.features.step import Matrix
+from fitwright.learners.learner import Learner, Shape
+from fitwright.machine import usable_cores
+from fitwright.model.blend import Blend
+from fitwright.model.record import Plan
+from fitwright.problem.problem import Budget
+from fitwright.problem.target import Target
+from fitwright.problem.validation import Validation
+
+
+@dataclass(frozen=True)
+class Course:
+    """The rows of a search, and what it may spend."""
+
+    matrix: Matrix
+    target: Target
+    sealed: np.ndarray  # a mask of the rows that it must not see
+    unlabelled: np.ndarray  # encoded like `matrix`, in random order
+    shape: Shape  # of the whole table
+    validation: Validation
+    gap: float
+    known: dict[str, Learner]
+    budget: Budget
+    deadline: float  # on the monotonic clock
+    tick: Callable[[int, float], None]  # is told the number of trials and the blend's mean loss
+
+    @property
+    def threads(self) -> int:
+        return min(self.budget.threads or usable_cores(), usable_cores())
+
+
+@dataclass(frozen=True)
+class Tried:
+    name: str
+    scores: np.ndarray  # held out, and scaled as they would be in a blend of one
+    weight: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Found:
+    blend: Blend
+    plan: Plan
+    judged: np.ndarray  # the rows that were held out
+    blocks: np.ndarray  # for those rows, parts that no group straddles
+    scores: np.ndarray  # for those rows, from choices made without them
+    blended: np.ndarray  # for those rows, from the members and weights that were chosen
+    tried: tuple[Tried, ...]
+    baselines: dict[str, np.ndarray]  # scores like `scores`, of a baseline alone
+    # Scores like `scores` of the roads not taken, each under the words that introduce its value.
+    otherwise: dict[str, np.ndarray]
+    notes: tuple[str, ...] = ()
+    interrupted: bool = False
