@@ -1,0 +1,47 @@
+"""Which models can be written out for a person to read, and how long they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitwright.features.basis import BasisColumns
+from fitwright.features.products import Monomials
+from fitwright.features.step import Transform
+from fitwright.model.forms.linear import Linear
+from fitwright.model.forms.trees import Trees
+
+
+@dataclass(frozen=True)
+class Sum:
+    basis: BasisColumns
+    products: Monomials | None
+    form: Linear
+
+
+@dataclass(frozen=True)
+class OneTree:
+    basis: BasisColumns | None
+    form: Trees
+
+
+def readable(chain: Sequence[Transform]) -> Sum | OneTree | None:
+    """The parts of one model's steps and form, if it is a weighted sum or a single tree."""
+    match list(chain):
+        case [BasisColumns() as basis, Linear() as form]:
+            return Sum(basis, None, form)
+        case [BasisColumns() as basis, Monomials() as products, Linear() as form]:
+            return Sum(basis, products, form)
+        case [Trees() as tree] if len(tree.roots) == 1:
+            return OneTree(None, tree)
+        case [BasisColumns() as basis, Trees() as tree] if len(tree.roots) == 1:
+            return OneTree(basis, tree)
+    return None
+
+
+def terms(chain: Sequence[Transform]) -> int | None:
+    """The number of coefficients that are not 0, or of leaves. None if the model cannot be written out."""
+    model = readable(chain)
+    if model is None:
+        return None
+    return int(np.count_nonzero(model.form.weights)) if isinstance(model, Sum) else len(model.form.leaves)
