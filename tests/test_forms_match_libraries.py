@@ -9,11 +9,12 @@ from sklearn.tree import ExtraTreeRegressor
 
 from fitwright.features.positions import Positions
 from fitwright.features.step import Matrix
-from fitwright.learners import forest, kernel, network, network_training
+from fitwright.learners import kernel, network, network_training
 from fitwright.learners.kernel_centres import centres_of
 from fitwright.learners.learner import Lesson, Shape
 from fitwright.learners.lightgbm_library import Binned, Booster
 from fitwright.learners.ridge_path import ridge_path
+from fitwright.learners.sklearn_trees import as_form
 from fitwright.model.forms.trees import Trees
 from fitwright.problem.target import Target
 
@@ -60,7 +61,7 @@ def test_trees_match_lightgbm(classes, objective):
 @pytest.mark.parametrize("classes", [0, 3])
 def test_trees_match_scikit_learn(classes):
     tree = ExtraTreeRegressor(min_samples_leaf=3, random_state=0).fit(GAPPY, target_of(classes).columns())
-    form = forest.as_form(tree.tree_)
+    form = as_form(tree.tree_)
     for rows in (GAPPY, np.full((1, 4), np.nan, np.float32), *on_thresholds(form)):
         np.testing.assert_allclose(form.apply(rows), tree.predict(rows).reshape(len(rows), -1), atol=1e-5)
 

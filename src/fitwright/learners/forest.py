@@ -1,7 +1,6 @@
 """Extremely randomised trees."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -19,26 +18,10 @@ from fitwright.learners.learner import (
     always,
     growing,
 )
-from fitwright.model.forms.trees import Trees, rounded_down
+from fitwright.learners.sklearn_trees import IMPORT_SECONDS, as_form, averages
+from fitwright.model.forms.trees import Trees
 
 MOST_CELLS = 600_000  # of one fold's splits and leaves, to bound the size of a model
-IMPORT_SECONDS = 2.5
-
-
-def as_form(tree: Any) -> Trees:
-    """A fitted scikit-learn regression tree, whose nodes are splits and leaves in one numbering."""
-    is_leaf = tree.children_left < 0
-    numbers = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(~is_leaf) - 1).astype(np.int32)
-    children = np.column_stack([tree.children_left, tree.children_right])[~is_leaf]
-    return Trees(
-        tree.n_outputs,
-        numbers[:1],
-        np.zeros(1, np.int32),
-        (2 * tree.feature + (tree.missing_go_to_left == 0))[~is_leaf].astype(np.int32),
-        rounded_down(tree.threshold[~is_leaf]),
-        numbers[children],
-        tree.value[is_leaf, :, 0].astype(np.float32),
-    )
 
 
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
@@ -48,18 +31,16 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     leaf_cells = 4 + answers.shape[1]
     # No leaf is a single row, whose answer it would repeat.
     leaf_rows = max(settings["leaf_rows"], 2, len(values) * leaf_cells * 12 // MOST_CELLS)
-    random = np.random.default_rng(lesson.seed)
-    trees: list[Trees] = []
-    for length in growing(12, 96, factor=2):
-        for _ in range(length):
-            lesson.check()
-            tree = ExtraTreeRegressor(
-                min_samples_leaf=leaf_rows,
-                max_features=min(settings["column_share"], 3 / np.sqrt(values.shape[1])),
-                random_state=int(random.integers(1 << 31)),
-            )
-            trees.append(as_form(tree.fit(values, answers).tree_))
-        form = Trees.joined(trees, 1 / len(trees))
+
+    def grow(random: np.random.Generator) -> Trees:
+        tree = ExtraTreeRegressor(
+            min_samples_leaf=leaf_rows,
+            max_features=min(settings["column_share"], 3 / np.sqrt(values.shape[1])),
+            random_state=int(random.integers(1 << 31)),
+        )
+        return as_form(tree.fit(values, answers, lesson.target.weights).tree_)
+
+    for form in averages(lesson, growing(12, 96, factor=2), grow):
         yield Stage(form, form.apply(lesson.valid))
         if 2 * len(form.leaves) * leaf_cells > MOST_CELLS:
             return

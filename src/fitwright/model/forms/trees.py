@@ -1,7 +1,7 @@
 """A sum of binary trees, as flat arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -25,18 +25,45 @@ class Trees:
     thresholds: np.ndarray  # a value goes right if it is greater
     children: np.ndarray  # (splits, 2)
     leaves: np.ndarray  # (leaves, 1 or outputs)
+    # If not empty, how far past its tree's first output each leaf is added. A vote for one class is then one cell.
+    leaf_outputs: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    @classmethod
+    def of_nodes(
+        cls, children: np.ndarray, features: np.ndarray, thresholds: np.ndarray, values: np.ndarray
+    ) -> "Trees":
+        """One tree whose splits and leaves share a numbering, from 0 at the root. A leaf has negative children."""
+        is_leaf = children[:, 0] < 0
+        numbers = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(~is_leaf) - 1).astype(np.int32)
+        return cls(
+            values.shape[1],
+            numbers[:1],
+            np.zeros(1, np.int32),
+            features[~is_leaf].astype(np.int32),
+            thresholds[~is_leaf],
+            numbers[children[~is_leaf]],
+            values[is_leaf].astype(np.float32),
+        )
+
+    @classmethod
+    def constant(cls, scores: np.ndarray, leaf_width: int) -> "Trees":
+        """Trees without splits, which can be joined with others whose leaves are as wide."""
+        firsts, none = np.arange(0, len(scores), leaf_width, dtype=np.int32), np.zeros(0, np.int32)
+        leaves = scores.astype(np.float32).reshape(-1, leaf_width)
+        roots = ~np.arange(len(firsts), dtype=np.int32)
+        return cls(len(scores), roots, firsts, none, none.astype(np.float32), none.reshape(0, 2), leaves)
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"], scale: float = 1.0) -> "Trees":
         splits = np.cumsum([0] + [len(part.features) for part in parts])
         leaves = np.cumsum([0] + [len(part.leaves) for part in parts])
 
-        def moved(field: str) -> np.ndarray:
-            pieces = zip((getattr(part, field) for part in parts), splits, leaves, strict=False)
+        def moved(name: str) -> np.ndarray:
+            pieces = zip((getattr(part, name) for part in parts), splits, leaves, strict=False)
             return np.concatenate([renumbered(nodes, split, leaf) for nodes, split, leaf in pieces])
 
-        def stacked(field: str) -> np.ndarray:
-            return np.concatenate([getattr(part, field) for part in parts])
+        def stacked(name: str) -> np.ndarray:
+            return np.concatenate([getattr(part, name) for part in parts])
 
         return cls(
             parts[0].outputs,
@@ -46,7 +73,13 @@ class Trees:
             stacked("thresholds"),
             moved("children"),
             stacked("leaves") * np.float32(scale),
+            stacked("leaf_outputs"),
         )
+
+    @property
+    def cells(self) -> int:
+        """How many numbers the arrays hold, near enough."""
+        return 4 * len(self.features) + self.leaves.size + len(self.leaf_outputs)
 
     @cached_property
     def _packed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -57,7 +90,7 @@ class Trees:
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         out = np.zeros((len(values), self.outputs), np.float32)
-        _walk(values, self.roots, self.first_outputs, *self._packed, self.leaves, out)
+        _walk(values, self.roots, self.first_outputs, *self._packed, self.leaves, self.leaf_outputs, out)
         return out
 
     def width(self, inputs: int) -> int:
@@ -65,9 +98,12 @@ class Trees:
         require(inputs > 0, shaped(self.features, np.int32, splits), shaped(self.thresholds, np.float32, splits))
         require(shaped(self.children, np.int32, splits, 2), shaped(self.leaves, np.float32, -1, -1))
         require(shaped(self.roots, np.int32, trees), shaped(self.first_outputs, np.int32, trees))
+        require(shaped(self.leaf_outputs, np.int32, len(self.leaves) if self.leaf_outputs.size else 0))
+        reach = self.leaves.shape[1] + int(self.leaf_outputs.max(initial=0))
         require(
             within(self.features, 0, 2 * inputs),
-            within(self.first_outputs, 0, self.outputs - self.leaves.shape[1] + 1),
+            within(self.leaf_outputs, 0, self.outputs),
+            within(self.first_outputs, 0, self.outputs - reach + 1),
         )
         require(within(self.roots, -len(self.leaves), splits), within(self.children, -len(self.leaves), splits))
         # Children come after their parents, so every walk ends.
@@ -98,6 +134,7 @@ def _walk(
     links: np.ndarray,
     thresholds: np.ndarray,
     leaves: np.ndarray,
+    leaf_outputs: np.ndarray,
     out: np.ndarray,
 ) -> None:
     inputs, block = values.shape[1], 128 if len(values) > 128 else len(values)
@@ -129,5 +166,7 @@ def _walk(
                         walking &= node
                 for tree in range(count):
                     leaf, output = np.uint64(~nodes[tree]), np.uint64(first_outputs[first + tree])
+                    if len(leaf_outputs):
+                        output += np.uint64(leaf_outputs[leaf])
                     for index in range(leaves.shape[1]):
                         out[top + row, output + np.uint64(index)] += leaves[leaf, index]
