@@ -56,7 +56,15 @@ Reading = float | Trouble
 Reader = Callable[[Any, Column, Locale], Reading]
 
 
+def merged(cell: Any, column: Column) -> Any:
+    """The text that the user's merges put in place of a cell, or else the cell."""
+    value = plain(cell)
+    return cell if value is None else column.merges.get(column.alias_key(as_spelled(value)), cell)
+
+
 def read_number(cell: Any, column: Column, locale: Locale) -> Reading:
+    if column.aliases:
+        cell = merged(cell, column)
     if type(cell) is not float and type(cell) is not str:
         cell = plain(cell)
     if isinstance(cell, str):
@@ -111,7 +119,7 @@ def _settle_number(number: Number, column: Column, locale: Locale) -> Reading:
 
 
 def read_time(cell: Any, column: Column, locale: Locale) -> Reading:
-    cell = plain(cell)
+    cell = plain(merged(cell, column) if column.aliases else cell)
     if isinstance(cell, dt.date | dt.time):
         return typed_seconds(cell) if isinstance(cell, dt.date) == column.has_date else Trouble.UNREADABLE
     if cell is None:
@@ -172,6 +180,8 @@ def level_key(text: str, column: Column) -> str | None:
 
 
 def read_level(cell: Any, column: Column, locale: Locale) -> Reading:
+    if column.aliases:
+        cell = merged(cell, column)
     text = cell
     if type(cell) is not str:
         cell = plain(cell)
@@ -183,7 +193,10 @@ def read_level(cell: Any, column: Column, locale: Locale) -> Reading:
         return nan
     code = _code(key, column)
     if code is None:
-        codes = (_code(other, column) for other in _other_spellings(cell, key, column))
+        others = _other_spellings(cell, key, column)
+        if column.aliases:
+            others = [level_key(merged(other, column), column) or other for other in others]
+        codes = (_code(other, column) for other in others)
         code = next((code for code in codes if code is not None), None)
     if code is None and key.lower() in TRUTHS:
         code = column.truth_codes.get(TRUTHS[key.lower()])
@@ -236,6 +249,8 @@ class Split:
 def split_column(cells: Cells, column: Column, locale: Locale) -> Split:
     """Reads at once the cells about which the reader could have no doubt."""
     is_number, is_date = column.kind is Kind.NUMBER, column.kind is Kind.TIME and column.has_date
+    if column.aliases:  # any cell may stand for another
+        is_number = is_date = False
     values = typed_numbers(cells) if is_number else typed_times(cells) if is_date else None
     if values is not None:
         rows = np.empty(0, np.intp)

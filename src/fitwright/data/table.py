@@ -1,5 +1,6 @@
 """A table as read, and the decisions that let new rows be read the same way."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +11,7 @@ import numpy as np
 from fitwright.data.spelling import DIGEST_PREFIX, TRUTHS, counted, fold, listing
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_FRACTION = re.compile(r"-?\d+\.(?!\d{3}\Z)\d+")  # three digits may be thousands
 
 
 class Kind(StrEnum):
@@ -45,6 +47,7 @@ class Column:
     levels: tuple[str, ...] = ()
     exact_spelling: bool = False
     code_width: int = 0  # the one length of codes that are padded with zeros
+    aliases: tuple[tuple[str, str], ...] = ()  # the user's merges: a spelling, and the one that it is read as
 
     @property
     def level_count(self) -> int:
@@ -57,6 +60,16 @@ class Column:
             level if self.exact_spelling or level.startswith(DIGEST_PREFIX) else fold(level) for level in self.levels
         )
         return {key: float(code) for code, key in enumerate(keys)}
+
+    def alias_key(self, text: str) -> str:
+        """What a merge compares. Zeros that end a fraction do not count, since a typed number has lost them."""
+        key = text if self.exact_spelling else fold(text)
+        return key.rstrip("0").rstrip(".") if _FRACTION.fullmatch(key) else key
+
+    @cached_property
+    def merges(self) -> dict[str, str]:
+        """The spelling to read in place of another, by that one's key."""
+        return {self.alias_key(other): kept for other, kept in self.aliases}
 
     @cached_property
     def truth_codes(self) -> dict[bool | None, float]:
@@ -94,6 +107,8 @@ class Column:
             is_private = any(level.startswith(DIGEST_PREFIX) for level in self.levels)
             is_listed = self.level_count <= 3 and not is_private
             parts.append(listing(self.levels) if is_listed else counted(self.level_count, "level"))
+        if others := [other for other, kept in self.aliases if other != kept]:
+            parts.append(f"with {listing(others, most=3)} merged")
         return ", ".join(filter(None, parts))
 
 

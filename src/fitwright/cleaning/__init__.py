@@ -1,0 +1,1 @@
+"""The user's own cleaning and feature steps, which are saved in the model."""

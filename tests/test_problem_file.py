@@ -1,0 +1,137 @@
+import dataclasses
+import re
+
+import numpy as np
+import pytest
+from tables import ROOT
+
+from fitwright.api.problem_file import TABLES, naming_keys, read_problem
+from fitwright.api.starting_file import starting_text
+from fitwright.cleaning.fitting import clean
+from fitwright.cleaning.plan import cleaning_from
+from fitwright.data.sources import ReadOptions, read_raw
+from fitwright.errors import InputError
+
+CREDIT = ROOT / "examples" / "credit.csv"
+STATED = """
+[given]
+drop = "größe"
+missing = [-999, "?"]
+[find]
+target = ["a", "b"]
+[criterion]
+name = "cost"
+cost = { "bad:good" = "0.1 * amount", good = { bad = 1 } }
+[validation]
+method = "loo"
+[cleaning]
+valid.seen = { min = 2020-01-01 }
+[search.settings.knn]
+k = [3, 5]
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "problem.toml").write_bytes(text.encode(encoding))
+        return tmp_path / "problem.toml"
+
+    return save
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_keys_become_keywords(saved, encoding):
+    keywords = read_problem(saved(STATED.replace("\n", "\r\n"), encoding))
+    assert list(keywords) == ["drop", "missing", "target", "criterion", "cost", "validation", "valid", "settings"]
+    assert keywords["drop"] == "größe"
+    assert keywords["cost"] == {"bad:good": "0.1 * amount", "good": {"bad": 1}}
+
+
+def test_every_reading_option_has_a_key_and_every_key_is_in_the_manual():
+    assert {field.name for field in dataclasses.fields(ReadOptions)} <= set(TABLES["given"])
+    manual = (ROOT / "docs" / "problem-file.md").read_text(encoding="utf-8")
+    assert not [key for keys in TABLES.values() for key in keys if f"`{key}`" not in manual]
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("[given]\ntargt = 'y'", '[given] has no key "targt". Did you mean target, in [find]?'),
+        ("[given]\nseconds = 5", "It belongs in [search]."),
+        ("[find]\ncriterion = 'r2'", "Did you mean name, in [criterion]?"),
+        ("[cleaning]\nmax-row-gaps = 0.5", "Did you mean max_row_gaps, in [cleaning]?"),
+        ("[find]\nzzz = 1", "Its keys are target, task"),
+        ("target = 'y'", "It belongs in [find]."),
+        ("criterion = 'r2'", "Did you mean name, in [criterion]?"),
+        ("[critrion]", "Did you mean [criterion]?"),
+        ("[cost]\na = 1", "Did you mean [criterion.cost]?"),
+        ("[[find]]\ntarget = 'y'", "Write [find]."),
+        ("[search]\nseconds = '5'", '[search] seconds cannot be "5". Give a number'),
+        ("[search]\nseed = true", "[search] seed cannot be true"),
+        ("[find]\nmonotone = { a = 'upward' }", "[find] monotone cannot be"),
+        ("[criterion]\nloss = [[1, 2, 3]]", "[criterion] loss cannot be"),
+        ("[validation]\nmethod = 'cv'", '"kfold"'),
+        ("[cleaning]\nvalid = { age = '9..1' }", "[cleaning] valid gives"),
+        ("[cleaning]\nderive = { x = 'a +' }", "[cleaning] derive cannot compute"),
+        ("[find]\n\ntarget = price", "on line 3 (target = price)"),
+        ("[find]\ntarget = “price”", "straight quotes"),
+        ("[find]\ntask = 'a'\ntask = 'b'\n", "once"),
+        ("[given]\ndrop = ['a',", "on line 2"),
+        pytest.param("a = " + "[" * 5000, "too deeply", id="deep"),
+        pytest.param("[search]\nseed = " + "9" * 5000, "not valid TOML", id="long"),
+    ],
+)
+def test_a_mistake_names_its_place(saved, text, told):
+    with pytest.raises(InputError, match=f"^problem.toml.*{re.escape(told)}"):
+        read_problem(saved(text))
+
+
+def test_other_files_are_refused(tmp_path):
+    with pytest.raises(InputError, match="fitwright init"):
+        read_problem(tmp_path / "absent.toml")
+    for path in (CREDIT, ROOT / "tests" / "fixtures" / "format_1_binary.fw"):
+        with pytest.raises(InputError, match=r"not valid TOML|not text"):
+            read_problem(path)
+
+
+def test_later_errors_name_the_keys_that_came_from_the_file(saved):
+    path = saved(STATED)
+    told = naming_keys("--criterion clashes with --over and --kind.", ["criterion", "kinds"], path)
+    assert told == "problem.toml: [criterion] name clashes with --over and [given] kinds."
+    absent = 'The data has no column "größe".'
+    assert naming_keys(absent, ["drop"], path) == f"{absent} See [given] drop in problem.toml."
+    assert naming_keys(absent, ["target"], path) == absent
+
+
+def awkward_table():
+    random = np.random.default_rng(0)
+    return {
+        'a"\n[search]\nseed = 1\x7f': random.normal(size=200),
+        "unit price": random.integers(1, 9, 200),
+        "land.code": random.choice(["US", "U.S.", 'a\\"b = c, d'], 200),
+        "day": np.datetime64("2020-01-01") + np.arange(200),
+        "new_1": np.arange(200),
+        "größe\u2028": random.choice(["x:\ny = 1", "'''", "#"], 200),
+    }
+
+
+@pytest.mark.parametrize(("data", "target"), [(CREDIT, None), (CREDIT, "Age"), (awkward_table(), None)])
+def test_every_example_of_a_starting_file_is_valid(saved, data, target):
+    options = ReadOptions(missing=("-999",))
+    text = starting_text(data, target, options)
+    stated = read_problem(saved(text))
+    assert list(stated) == ["missing", "target"]
+    raw = read_raw(data)
+    assert stated["target"] == (raw.find(target) if target else raw.names[-1])
+    examples = re.findall(r"^# .*", text, re.MULTILINE)
+    assert len(examples) > 20
+    for example in examples:
+        keywords = read_problem(saved(text.replace(example, example[2:])))
+        assert len(keywords) == 3
+        if (plan := cleaning_from(keywords)) != cleaning_from({}):
+            assert clean(raw, options, plan, [stated["target"]], (), ()).kept.all()
+
+
+def test_a_starting_file_offers_likely_merges():
+    assert re.search(r'^# merge\."land\.code" = .*U\.S\.', starting_text(awkward_table(), None, ReadOptions()), re.M)
