@@ -9,10 +9,10 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fitwright.cleaning.cleaner import Cleaner
-from fitwright.cleaning.fitting import merged_target
+from fitwright.cleaning.merging import with_merges
 from fitwright.cleaning.plan import cleaning_from
 from fitwright.cleaning.steps import Bins, FewGaps, Fill, Formula, Indicators, Ranks, Rescale, UnitLength
-from fitwright.data.sources import read_raw
+from fitwright.data.sources import ReadOptions, read_raw
 from fitwright.data.table import Kind
 from fitwright.data.target import read_target
 from fitwright.errors import InputError
@@ -134,7 +134,8 @@ def test_merges_come_before_kinds(cleaned, applied, copies, cells):
 
 
 def test_a_merged_target_keeps_its_type():
-    raw = merged_target(read_raw(pl.DataFrame({"y": [1, 2, 3] * 5})), cleaning_from({"merge": "Y:2=3"}), "y")
+    merges = cleaning_from({"merge": "Y:2=3"}).merge
+    raw = with_merges(read_raw(pl.DataFrame({"y": [1, 2, 3] * 5})), merges, ["y"], ReadOptions())
     assert read_target(raw, "y")[0].spell(np.arange(2)).to_list() == [1, 2]
 
 

@@ -3,6 +3,8 @@
 import datetime as dt
 import math
 
+import numpy as np
+
 from fitwright.data.spelling import quote
 from fitwright.data.table import Column, Kind
 from fitwright.data.times import DAY, parse_time
@@ -33,6 +35,13 @@ def amount_for(column: Column, text: str, option: str) -> float:
             f"Write it like {_EXAMPLES[sort]}."
         )
     return amount[0]
+
+
+def twins(bound: float, values: np.ndarray) -> list[float]:
+    """What may stand for a bound: in a column of float32, 0.1 is a little more, until it is written as text."""
+    if values.dtype != np.float32 or abs(bound) > 3e38:
+        return [bound]
+    return [bound, float(np.float32(bound)), float(str(np.float32(bound)))]
 
 
 def shown(value: float, column: Column) -> str:

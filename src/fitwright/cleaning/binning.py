@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitwright.cleaning.amounts import amount_for, shown
+from fitwright.cleaning.amounts import amount_for, shown, twins
 from fitwright.cleaning.draft import AMOUNTS, Draft
 from fitwright.cleaning.plan import Binning
 from fitwright.cleaning.steps import Bins
@@ -18,7 +18,8 @@ def cut_into_bins(draft: Draft, binnings: Mapping[str, Binning]) -> Iterator[Bin
         edges = [amount_for(column, edge, "--bins") for edge in binning.edges] or _edges(draft.known(name), binning)
         texts = [shown(edge, column) for edge in edges]
         at = f", cut at {', '.join(texts[:9])}{', ...' * (len(texts) > 9)}" * bool(texts)
-        step = Bins(name, counted(len(edges) + 1, "bin") + at, tuple(edges))
+        lowered = sorted(min(twins(edge, draft.values[name])) for edge in edges)
+        step = Bins(name, counted(len(edges) + 1, "bin") + at, tuple(lowered))
         draft.labels[name] = tuple(f"{low}..{high}" for low, high in pairwise(["", *texts, ""]))
         draft.change(step)
         draft.notes.append(f"Put {quote(name)} into {step.text}.")

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from fitwright.cleaning.draft import CATEGORIES, Draft
-from fitwright.cleaning.steps import Indicators, Labels, Ranks
+from fitwright.cleaning.steps import MOST_INDICATORS, Indicators, Labels, Ranks
 from fitwright.data.cells import plain
 from fitwright.data.readers import Locale, Trouble, as_spelled, level_key, merged, read_level
 from fitwright.data.spelling import DIGEST_PREFIX, counted, listing, quote
 from fitwright.data.table import Column, Kind
 from fitwright.errors import InputError
 
-MOST_INDICATORS = 100
+MOST_INDICATOR_CELLS = 250_000_000  # a gigabyte, of which training holds several copies
 
 
 def with_level(column: Column, text: str, option: str) -> tuple[Column, int]:
@@ -60,7 +60,14 @@ def encode(draft: Draft, methods: Mapping[str, str]) -> tuple[tuple[Labels, ...]
         draft.change(step)
     if labels:
         draft.notes.append(f"Numbered the levels of {listing([step.column for step in labels], most=3)}.")
-    indicators = tuple(_indicators(draft, name) for name, how in chosen if how == "one-hot")
+    levels = {name: draft.labels.get(name) or draft.columns[name].levels for name, how in chosen if how == "one-hot"}
+    width = sum(min(len(each), MOST_INDICATORS) for each in levels.values())
+    if width * draft.raw.rows > MOST_INDICATOR_CELLS:
+        raise InputError(
+            f"--encode would make {width:,} columns of {draft.raw.rows:,} rows, past the limit of "
+            f"{MOST_INDICATOR_CELLS:,} cells. Name fewer columns: every learner takes categories as they are."
+        )
+    indicators = tuple(_indicators(draft, name, each) for name, each in levels.items())
     if indicators:
         made = counted(sum(len(step.names) for step in indicators), "column")
         draft.notes.append(f"Made {made} of 0 and 1 from {listing([step.column for step in indicators], most=3)}.")
@@ -75,8 +82,7 @@ def _to_encode(draft: Draft, methods: Mapping[str, str]) -> Iterator[tuple[str, 
             yield column.name, method
 
 
-def _indicators(draft: Draft, name: str) -> Indicators:
-    levels = draft.labels.get(name) or draft.columns[name].levels
+def _indicators(draft: Draft, name: str, levels: tuple[str, ...]) -> Indicators:
     counts = np.bincount(draft.known(name).astype(np.intp))
     codes = sorted(np.argsort(-counts, kind="stable")[: min(MOST_INDICATORS, np.count_nonzero(counts))].tolist())
     if np.count_nonzero(counts) > len(codes):

@@ -59,6 +59,13 @@ class Cleaner:
                     notes[row] = f"{notes[row]}; {step.note}" if row in notes else step.note
         return Table(table.schema, values, table.rows, table.notes), notes
 
+    def made_from(self, names: Iterable[str]) -> set[str]:
+        """The columns whose cleaned values depend on these."""
+        made = set(names)
+        for step in (step for step in self.steps if not isinstance(step, Rule)):
+            made = made.difference(step.writes) if made.isdisjoint(step.reads) else made.union(step.writes)
+        return made
+
     def narrowed(self, names: Iterable[str]) -> tuple["Cleaner", tuple[str, ...]]:
         """The steps that these columns come from, and the columns that must be read for them.
 

@@ -46,6 +46,7 @@ class Draft:
     hidden: Collection[str]
     kept: np.ndarray
     spared: set[str] = field(default_factory=set)  # from the steps that name no column
+    derived: set[str] = field(default_factory=set)
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of ranks and bins
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -53,7 +54,8 @@ class Draft:
     def column(self, name: str, option: str, kinds: Collection[Kind]) -> Column:
         name = find(self.raw, name, option)
         if name in self.targets:
-            raise InputError(f"{option} is for the columns to learn from, and {quote(name)} is a target. Leave it out.")
+            fix = "Order its classes with --order." if option == "--ordinal" else "Leave it out."
+            raise InputError(f"{option} is for the columns to learn from, and {quote(name)} is a target. {fix}")
         if name not in self.columns:
             raise InputError(f"{option} names {quote(name)}, which one-hot encoding has replaced. Leave it out.")
         if (column := self.columns[name]).kind not in kinds:
@@ -103,6 +105,8 @@ class Draft:
             column = like or Column(name, Kind.NUMBER)
             self.columns[name] = column if column.levels else measured(column, self.values[name]).column
 
-    def add_name(self, name: str) -> None:
+    def add_derived(self, name: str) -> None:
+        self.derived.add(name)
+        self.spared.discard(name)
         if name not in self.raw.columns:
             self.raw = replace(self.raw, columns={**self.raw.columns, name: []})

@@ -1,6 +1,6 @@
 """Reading a training table and fitting the user's steps to it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,8 @@ from fitwright.cleaning.scaling import scale
 from fitwright.cleaning.suggestions import likely_merges, suggestion_notes
 from fitwright.cleaning.syntax import parse
 from fitwright.data.inference import infer_table
-from fitwright.data.raw import DEFAULTS, RawTable, ReadOptions
+from fitwright.data.raw import RawTable, ReadOptions
+from fitwright.data.spelling import listing, quote
 from fitwright.data.table import Kind, Schema, Table
 
 Screen = Callable[[Table], Iterable[str]]
@@ -27,11 +28,34 @@ Screen = Callable[[Table], Iterable[str]]
 @dataclass(frozen=True)
 class Cleaned:
     cleaner: Cleaner
+    raw: RawTable  # with the merges made
+    read: Table  # before any step
     inputs: Schema  # of the columns as read, for reading new rows
     table: Table  # every row, with the notes of reading
     kept: np.ndarray  # the rows that no rule drops
     left_out: dict[str, str]  # columns that are not in the table, with the reason
     notes: tuple[str, ...]
+    derived: Collection[str] = ()  # those that vary, which no screening is to take for identifiers
+
+    def sources(self, features: Iterable[str], keep: Collection[str]) -> list[str]:
+        """The columns as read that steps make these from. A step can hide a leak in one, but not remove it."""
+        cleaner, needed = self.cleaner.narrowed(features)
+        changed = {name for step in cleaner.steps for name in step.reads}
+        return [name for name in needed if name in changed and name not in keep]
+
+    def tainted(self, of_sources: Mapping[str, str], of_features: Mapping[str, str]) -> dict[str, str]:
+        """Leaks, with all that is made from them, and the other one-hot columns of the same category."""
+        found = {made: how for name, how in of_sources.items() for made in self.cleaner.made_from([name])}
+        for step in self.cleaner.indicators:
+            if how := next(filter(None, map(of_features.get, step.names)), None):
+                found |= dict.fromkeys(step.names, how)
+        return {**found, **of_features}
+
+    def unbound(self, monotone: Iterable[str], features: Collection[str]) -> Iterator[str]:
+        """A note for each monotone column that also reaches the model through another."""
+        for name in monotone:
+            if others := sorted(self.cleaner.made_from([name]).intersection(features) - {name}):
+                yield f"That holds for {quote(name)} only while what is made from it stays fixed: {listing(others)}."
 
 
 def clean(
@@ -52,10 +76,10 @@ def clean(
     feeding = [*plan.valid, *plan.ordinal, *(name for _, text in plan.derive for name in parse(text).names)]
     unread = targets | (hidden - {raw.match(name) for name in feeding})
     raw, read, notes = _read(raw, options, plan, keep, unread)
-    suggested = suggestion_notes(list(likely_merges(raw, read, set(read.schema.names) - hidden)))
+    suggested = suggestion_notes(list(likely_merges(raw, read, set(read.schema.names) - hidden, targets)))
     kept = np.ones(raw.rows, bool)
     if plan == Cleaning():
-        return Cleaned(Cleaner(), read.schema, read, kept, {}, tuple(suggested))
+        return Cleaned(Cleaner(), raw, read, read.schema, read, kept, {}, tuple(suggested))
 
     columns = dict(zip(read.schema.names, read.schema.columns, strict=True))
     draft = Draft(raw, columns, dict(columns), dict(read.values), targets, hidden, kept, notes=notes)
@@ -67,15 +91,8 @@ def clean(
     schema = Schema(tuple(draft.shown()))
     values = {each.name: draft.values[each.name] for each in schema.columns if each.name in draft.values}
     table, inputs = Table(schema, values, raw.rows, read.notes), Schema(tuple(draft.inputs.values()))
-    return Cleaned(cleaner, inputs, table, draft.kept, draft.left_out, (*draft.notes, *suggested))
-
-
-def merged_target(raw: RawTable, plan: Cleaning, name: str, options: ReadOptions = DEFAULTS) -> RawTable:
-    """The table with the merges of one column made, for a column that `clean` does not read."""
-    if not plan.merge or (found := raw.match(name)) is None:
-        return raw
-    column = aliased_column(raw, plan.merge, found, options)
-    return merge_column(raw, column)[0] if column.aliases else raw
+    varied = [each.name for each in schema.columns if each.name in draft.derived and each.low != each.high]
+    return Cleaned(cleaner, raw, read, inputs, table, draft.kept, draft.left_out, (*draft.notes, *suggested), varied)
 
 
 def _read(
@@ -108,7 +125,6 @@ def _read(
 def _fit(draft: Draft, plan: Cleaning, options: ReadOptions, keep: Collection[str]) -> Cleaner:
     orders = tuple(rank(draft, name, order) for name, order in draft.named("--ordinal", plan.ordinal).items())
     formulas = tuple(derive(draft, name, text) for name, text in plan.derive)
-    draft.spared.difference_update(step.column for step in formulas)
     ranges = tuple(check_ranges(draft, plan.valid, options))
     limit_column_gaps(draft, plan.max_column_gaps, keep)
     row_gaps = tuple(limit_row_gaps(draft, plan.max_row_gaps))

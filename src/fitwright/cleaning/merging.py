@@ -1,6 +1,6 @@
 """Putting one spelling in place of several, before anything is decided about a column."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,14 @@ from fitwright.data.table import Column, Kind
 from fitwright.errors import InputError
 
 Merges = Mapping[str, Mapping[str, tuple[str, ...]]]
+
+
+def with_merges(raw: RawTable, merges: Merges, names: Iterable[str | None], options: ReadOptions) -> RawTable:
+    """For targets and groups, which are read from their cells and not through a `Column`."""
+    for name in {raw.match(name) for name in names if name} if merges else ():
+        if name is not None and (column := aliased_column(raw, merges, name, options)).aliases:
+            raw = merge_column(raw, column)[0]
+    return raw
 
 
 def aliased_column(raw: RawTable, merges: Merges, name: str, options: ReadOptions) -> Column:
@@ -36,12 +44,12 @@ def merge_column(raw: RawTable, column: Column) -> tuple[RawTable, str]:
     """The table with this column's aliases replaced, and a note of how many there were."""
     cells = raw.columns[column.name]
     found = distinct(cells)
-    changed, kept_values = 0, {}
+    changed, kept_values = 0, set()
     replaced = [_in_type_of(cell, merged(cell, column)) for cell in found.cells]
     for old, new, count in zip(found.cells, replaced, found.counts(), strict=True):
         if new is not old and column.alias_key(as_spelled(old)) != column.alias_key(as_spelled(new)):
             changed += count
-            kept_values[as_spelled(new)] = None
+            kept_values.add(as_spelled(new))
     note = f"Merged {counted(changed, 'cell')} of {quote(column.name)} into {listing(sorted(kept_values))}."
     if not changed:
         others = [other for other, kept in column.aliases if other != kept]

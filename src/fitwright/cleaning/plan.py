@@ -43,6 +43,17 @@ class Cleaning:
     encode: dict[str, str] = field(default_factory=dict)
     scale: dict[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        """A replay takes its plan from a model file, which anyone may have edited."""
+        is_sound = (
+            set(self.encode.values()) <= set(ENCODINGS)
+            and set(self.scale.values()) <= set(SCALINGS)
+            and all(len(order) > 1 for order in self.ordinal.values())
+            and all(each.edges or 1 < each.count <= MOST_BINS for each in self.bins.values())
+        )
+        if not is_sound:
+            raise ValueError("its cleaning options are not valid")
+
     @property
     def is_scaled(self) -> bool:
         return bool(self.scale)
@@ -144,6 +155,7 @@ def _formulas(given: Any) -> tuple[tuple[str, str], ...]:
 
 
 def _range(said: Any, name: str) -> tuple[str, str]:
+    ends: list[Any]
     if isinstance(said, Mapping):
         ends = [said.get("min"), said.get("max")] if said.keys() <= {"min", "max"} else []
     else:

@@ -10,6 +10,7 @@ from fitwright.data.times import DAY
 # ("column", name), ("number", value) or ("call", a key of OPERATIONS), with operands before their operation.
 Program = tuple[tuple[str, str | float], ...]
 
+_MOST_OPERATIONS = 10_000  # far more than the longest expression gives
 _FARTHEST_SECONDS = 1e12  # some 30,000 years, well inside what NumPy's calendar can count
 
 
@@ -132,4 +133,4 @@ def is_runnable(program: Program) -> bool:
             depth += 1
         else:
             return False
-    return depth == 1 and bool(columns_of(program))
+    return depth == 1 and len(program) <= _MOST_OPERATIONS and bool(columns_of(program))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from fitwright.cleaning.amounts import DATE, amount_for, sort_of
+from fitwright.cleaning.amounts import DATE, amount_for, sort_of, twins
 from fitwright.cleaning.draft import AMOUNTS, Draft
 from fitwright.cleaning.steps import FewGaps, Rule, ValidRange, Values
 from fitwright.data.raw import ReadOptions
@@ -18,16 +18,20 @@ from fitwright.errors import InputError
 def check_ranges(draft: Draft, ranges: Mapping[str, tuple[str, str]], options: ReadOptions) -> Iterator[ValidRange]:
     """Gives the rules for new rows, which have no target to check."""
     for name, (low, high) in draft.named("--valid", ranges).items():
-        if name in draft.targets:
-            rule, values = _range(Column(name, Kind.NUMBER), low, high), {name: _target(draft, name, options)}
-        else:
-            rule, values = _range(draft.column(name, "--valid", AMOUNTS), low, high), draft.values
+        is_target = name in draft.targets
+        column = Column(name, Kind.NUMBER) if is_target else draft.column(name, "--valid", AMOUNTS)
+        values = _target(draft, name, options) if is_target else draft.values[name]
+        rule = _range(column, values, low, high)
+        has_dropped = _enforce(draft, rule, {name: values}, "--valid", f"{quote(name)} outside {rule.text}")
+        if not is_target:
             yield rule
-        _enforce(draft, rule, values, "--valid", f"{quote(name)} outside {rule.text}")
+        elif has_dropped:
+            draft.notes[-1] += " The expected score leaves them out too, though new rows cannot be checked."
 
 
-def _range(column: Column, low: str, high: str) -> ValidRange:
-    least, greatest = (amount_for(column, end, "--valid") if end else None for end in (low, high))
+def _range(column: Column, values: np.ndarray, low: str, high: str) -> ValidRange:
+    least = min(twins(amount_for(column, low, "--valid"), values)) if low else None
+    greatest = max(twins(amount_for(column, high, "--valid"), values)) if high else None
     if greatest is not None and sort_of(column) == DATE and ":" not in high:
         greatest += DAY - 1e-3  # the last day counts to its end
     return ValidRange(column.name, f"{low}..{high}", least, greatest)
@@ -61,7 +65,8 @@ def limit_row_gaps(draft: Draft, share: float | None) -> Iterator[FewGaps]:
         yield rule
 
 
-def _enforce(draft: Draft, rule: Rule, values: Values, option: str, fault: str) -> None:
+def _enforce(draft: Draft, rule: Rule, values: Values, option: str, fault: str) -> bool:
+    """Whether it left out any row."""
     broken = rule.broken(values) & draft.kept
     draft.kept = draft.kept & ~broken
     if not draft.kept.any():
@@ -71,3 +76,4 @@ def _enforce(draft: Draft, rule: Rule, values: Values, option: str, fault: str) 
         draft.notes.append(f"Left out {counted(count, 'row')} with {fault}, {'the first ' * (count > 1)}on {first}.")
     else:
         draft.notes.append(f"No row has {fault}.")
+    return bool(count)

@@ -1,6 +1,7 @@
 """Bringing numbers to a common size."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fitwright.data.table import Kind
 from fitwright.errors import InputError
 
 # The origin, the unit, and the result in words.
-_METHODS = {
+_METHODS: dict[str, tuple[Callable[..., Any], Callable[..., Any], str]] = {
     "minmax": (np.min, np.ptp, "from 0 to 1"),
     "mean": (np.mean, np.ptp, "to mean 0 and range 1"),
     "standard": (np.mean, np.std, "to mean 0 and deviation 1"),
@@ -29,8 +30,10 @@ def scale(draft: Draft, methods: Mapping[str, str]) -> tuple[tuple[Rescale, ...]
         origin, unit, result = _METHODS[method]
         for name in names:
             if len(known := draft.known(name)):
-                size = summary(unit, known) if known.min() < known.max() else 1.0
-                rescalings.append(Rescale(name, f"scaled {result}", summary(origin, known), max(size, 1e-300)))
+                start = summary(origin, known)
+                size = max(summary(unit, known), 1e-300) if known.min() < known.max() else 1.0
+                text = f"scaled {result}, as (x {'+' if start < 0 else '-'} {abs(start):.6g}) / {size:.6g}"
+                rescalings.append(Rescale(name, text, start, size))
                 draft.change(rescalings[-1])
         draft.notes.append(f"Scaled {listing(names, most=3)} {result}.")
     if not together:

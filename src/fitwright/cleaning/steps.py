@@ -1,5 +1,6 @@
 """Fitted steps, as plain data. Each puts new arrays in `values`, and looks at no row but the one it answers."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from fitwright.data.spelling import counted, listing
 
 Values = dict[str, np.ndarray]
 Levels = Mapping[str, int]  # how many each column has; 0 for numbers and times
+
+MOST_INDICATORS = 100
 
 
 def _doubles(values: np.ndarray) -> np.ndarray:
@@ -82,7 +85,9 @@ class Fill(_OfOneColumn):
         values[self.column] = np.where(column == column, column, value)
 
     def fits(self, levels: Levels) -> bool:
-        return not levels[self.column] or 0 <= self.value <= levels[self.column]
+        count = levels[self.column]
+        is_level = 0 <= self.value <= count and self.value.is_integer()
+        return self.is_code == bool(count) and (is_level if count else math.isfinite(self.value))
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,8 @@ class Bins(_OfOneColumn):
         values[self.column] = self._edges.searchsorted(column, "right") + column * 0
 
     def fits(self, levels: Levels) -> bool:
-        return not levels[self.column] and list(self.edges) == sorted(self.edges)
+        is_finite = all(map(math.isfinite, self.edges))
+        return not levels[self.column] and is_finite and list(self.edges) == sorted(self.edges)
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ class Indicators(_OfOneColumn):
         values.update(zip(self.names, (self._codes == values[self.column]).astype(np.float32), strict=True))
 
     def fits(self, levels: Levels) -> bool:
-        is_whole = len(self.codes) == len(set(self.names)) == len(self.names)
+        is_whole = len(self.codes) == len(set(self.names)) == len(self.names) <= MOST_INDICATORS
         return is_whole and all(0 <= code < 2**24 for code in self.codes)
 
 
@@ -145,7 +151,7 @@ class Rescale(_OfOneColumn):
         values[self.column] = (_doubles(values[self.column]) * 0.5 - self.origin * 0.5) / (self.unit * 0.5)
 
     def fits(self, levels: Levels) -> bool:
-        return not levels[self.column] and self.unit > 0
+        return not levels[self.column] and math.isfinite(self.origin) and 0 < self.unit < math.inf
 
 
 @dataclass(frozen=True)

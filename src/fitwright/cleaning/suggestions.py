@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from fitwright.cleaning.notation import merge_flag
-from fitwright.data.cells import Cells, plain
+from fitwright.data.cells import Cells, distinct, plain, take
 from fitwright.data.raw import RawTable
 from fitwright.data.readers import as_spelled
 from fitwright.data.spelling import DIGEST_PREFIX, fold, listing, quote
@@ -41,15 +41,26 @@ class Suggestion(NamedTuple):
     others: tuple[str, ...]
 
 
-def likely_merges(raw: RawTable, table: Table, names: Iterable[str]) -> Iterator[Suggestion]:
-    wanted = set(names)
+def likely_merges(
+    raw: RawTable, table: Table, names: Iterable[str], targets: Collection[str] = ()
+) -> Iterator[Suggestion]:
+    """`names` are columns of the table, and `targets` are not."""
+    for name, counts in _counted(raw, table, set(names), targets):
+        looked_at = {spelling: count for spelling, count in counts.items() if _is_word(spelling)}
+        yield from (Suggestion(name, group[0], tuple(group[1:])) for group in _groups(looked_at))
+
+
+def _counted(
+    raw: RawTable, table: Table, wanted: set[str], targets: Collection[str]
+) -> Iterator[tuple[str, dict[str, int]]]:
+    for name in targets if len(targets) == 1 else ():
+        yield name, _labels(raw.columns[name])
     columns = [each for each in table.schema.columns if 1 < each.level_count <= _MOST_LEVELS and each.name in wanted]
     allowance = _MOST_LEVELS_IN_ALL
     for column in columns[:_MOST_COLUMNS]:
         if column.level_count <= allowance:
             allowance -= column.level_count
-            counts = _spellings(column, table.values[column.name], raw.columns[column.name])
-            yield from (Suggestion(column.name, group[0], tuple(group[1:])) for group in _groups(counts))
+            yield column.name, _spellings(column, table.values[column.name], raw.columns[column.name])
 
 
 def suggestion_notes(suggestions: list[Suggestion]) -> list[str]:
@@ -72,9 +83,21 @@ def _spellings(column: Column, codes: np.ndarray, cells: Cells) -> dict[str, int
     for level, count, row in zip(column.levels, counts, rows.tolist(), strict=False):
         if level.startswith(DIGEST_PREFIX):
             level = as_spelled(plain(cells[row])).strip() if count else ""
-        if 0 < len(level) <= _LONGEST and level.isprintable() and "@" not in level:
-            spellings[level] = count
+        spellings[level] = count
     return spellings
+
+
+def _labels(cells: Cells) -> dict[str, int]:
+    """The same of a target, if it has few values."""
+    found = distinct(take(cells, np.arange(0, len(cells), -(-len(cells) // _MOST_ROWS))))
+    if len(found.cells) > _MOST_LEVELS:
+        return {}
+    ranked = sorted(zip(found.cells, found.counts(), strict=True), key=lambda pair: -pair[1])
+    return {cell: count for cell, count in ranked if isinstance(cell, str) and cell == cell.strip()}
+
+
+def _is_word(spelling: str) -> bool:
+    return 0 < len(spelling) <= _LONGEST and spelling.isprintable() and "@" not in spelling
 
 
 def _groups(counts: dict[str, int]) -> list[list[str]]:

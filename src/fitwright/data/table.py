@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fitwright.data.spelling import DIGEST_PREFIX, TRUTHS, counted, fold, listing
+from fitwright.data.spelling import DIGEST_PREFIX, TRUTHS, counted, digest, fold, listing
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _FRACTION = re.compile(r"-?\d+\.(?!\d{3}\Z)\d+")  # three digits may be thousands
+_TRUTH_DIGESTS = {digest(word): truth for word, truth in TRUTHS.items()}  # a rare yes is stored as one
 
 
 class Kind(StrEnum):
@@ -74,7 +75,8 @@ class Column:
     @cached_property
     def truth_codes(self) -> dict[bool | None, float]:
         """The codes of yes and no, if that is all the column holds."""
-        truths = {TRUTHS.get(fold(level)): float(code) for code, level in enumerate(self.levels[:3])}
+        known = TRUTHS | _TRUTH_DIGESTS
+        truths = {known.get(fold(level)): float(code) for code, level in enumerate(self.levels[:3])}
         return truths if None not in truths and len(truths) == self.level_count else {}
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitwright.cleaning.fitting import merged_target
+from fitwright.cleaning.merging import with_merges
 from fitwright.cleaning.plan import Cleaning
 from fitwright.data.new_rows import Tally, read_new_rows
 from fitwright.data.raw import RawTable, ReadOptions
@@ -43,10 +43,10 @@ class Labelled:
 def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iterator[Batch]:
     """Ends with an InputError if most of a needed column proves unreadable."""
     tally, schema = Tally(), intake.schema
-    for raw in read_batches(data, options, schema.names, max(BATCH_CELLS // (len(schema.columns) + width), 100)):
+    for raw in read_batches(data, options, schema.names, max(BATCH_CELLS // (intake.width + width), 100)):
         new = read_new_rows(schema, raw, options, intake.optional)
         tally = tally.add(new)
-        table, broken = intake.cleaner.apply(new.table)
+        table, broken = intake.cleaned(new.table)
         notes = with_remarks(new.notes, broken.items())
         for column, usual in zip(intake.roles.amounts, intake.roles.usual_amounts, strict=True):
             blank = np.flatnonzero(np.isnan(new.table.values[column.name])).tolist()
@@ -72,9 +72,8 @@ def labelled(
     """The rows that have a target, batch by batch. Ends with an InputError if there were none."""
     known, title, target = 0, "", meaning.target
     for batch in batches(intake, data, options, len(meaning.prior)):
-        raw, title = batch.raw, batch.raw.title
-        for each in meaning.targets:
-            raw = merged_target(raw, cleaning, each.name, options)
+        unread = [*intake.roles.names, *(each.name for each in meaning.targets)]
+        raw, title = with_merges(batch.raw, cleaning.merge, unread, options), batch.raw.title
         truth, roles = meaning.read(raw, options), intake.roles.present_in(raw)
         has_truth = ~np.isnan(truth).any(axis=tuple(range(1, truth.ndim)))
         cases = roles.cases(raw, options, truth, has_truth)

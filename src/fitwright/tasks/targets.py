@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from fitwright.cleaning.fitting import merged_target
+from fitwright.cleaning.merging import with_merges
 from fitwright.data import tags
 from fitwright.data.raw import RawTable
 from fitwright.data.spelling import TRUTHS, fold, listing, quote
@@ -42,8 +42,7 @@ def named_columns(raw: RawTable, names: Iterable[str]) -> list[str]:
 
 def read_targets(raw: RawTable, names: list[str], problem: Problem) -> Targets:
     task = problem.stated_task
-    for name in names:
-        raw = merged_target(raw, problem.cleaning, name, problem.reading)
+    raw = with_merges(raw, problem.cleaning.merge, names, problem.reading)
     if len(names) > 1:
         return _several(raw, names, problem)
     if task is Task.MULTIOUTPUT:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fitwright.cleaning.fitting import clean
+from fitwright.cleaning.fitting import Cleaned, clean
 from fitwright.data.raw import RawTable
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
@@ -67,7 +67,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     names = named_columns(raw, problem.targets)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
-    drop, keep = set(named_columns(raw, problem.drop)), set(named_columns(raw, problem.keep))
+    drop, keep = _named(raw, problem.drop, problem), _named(raw, problem.keep, problem)
     if clash := sorted(drop & {*keep, *names}):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
     targets = read_targets(raw, names, problem)
@@ -82,7 +82,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
 
     cleaned = clean(raw, problem.reading, problem.cleaning, names, keep, drop | (roles.names.keys() - keep), unusable)
 
-    blanks = np.isnan(targets.truth.reshape(raw.rows, -1))
+    raw, blanks = cleaned.raw, np.isnan(targets.truth.reshape(raw.rows, -1))
     labelled, whole = cleaned.kept & ~blanks.any(axis=1), cleaned.table
     cases = roles.cases(raw, problem.reading, targets.truth, labelled)
     labelled &= True if cases.weights is None else cases.weights > 0
@@ -102,17 +102,18 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     if is_unstated and (entity := entity_column(table, keep | (set(whole.schema.names) - set(raw.names)), target)):
         roles, left_out[entity] = replace(roles, group=entity), ENTITIES
         cases = replace(cases, groups=keys_of(raw, entity)[labelled])
-    left_out = useless_columns(table, keep) | left_out
+    left_out = useless_columns(table, {*keep, *cleaned.derived}) | left_out
     if len(names) == 1 and not meaning.target.separator:
-        inputs = [each for each in table.schema.names if each not in {*left_out, *keep} and each in raw.columns]
-        copies = (each for each in inputs if _is_copy(each, whole, raw, meaning.target, targets.truth, problem))
+        as_read = cleaned.read.values.keys() - cleaned.derived
+        inputs = [each for each in table.schema.names if each not in {*left_out, *keep} and each in as_read]
+        copies = (each for each in inputs if _is_copy(each, cleaned.read, raw, meaning.target, targets.truth, problem))
         left_out |= dict.fromkeys(copies, "copy of the target")
     schema = _usable(table.schema, left_out, raw)
     table = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
 
     grouping = group_rows(table, cases, problem.validation, bool(problem.validation.group) and not roles.group)
     cases, target = replace(cases, groups=grouping.groups), replace(target, groups=grouping.groups)
-    suspects = _suspects(table, keep, replace(target, groups=grouping.copies), seed)
+    suspects = _leaks(cleaned, table, labelled, keep, replace(target, groups=grouping.copies), seed)
     monotone, monotone_notes = directions_of(problem.monotone, table, meaning, target)
     blank_rows = np.flatnonzero(cleaned.kept & blanks.any(axis=1))
     if len(blank_rows):
@@ -133,8 +134,14 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
         monotone,
         left_out,
         suspects,
-        (*notes, *grouping.notes, *monotone_notes),
+        (*notes, *grouping.notes, *monotone_notes, *cleaned.unbound(monotone, schema.names)),
     )
+
+
+def _named(raw: RawTable, names: tuple[str, ...], problem: Problem) -> set[str]:
+    """Derived columns can be dropped and kept too."""
+    derived = {name for name, _ in problem.cleaning.derive if name in names and not raw.has(name)}
+    return derived.union(named_columns(raw, (name for name in names if name not in derived)))
 
 
 def _refuse_targets_in_roles(roles: Roles, targets: list[str]) -> None:
@@ -172,8 +179,18 @@ def _usable(schema: Schema, left_out: dict[str, str], raw: RawTable) -> Schema:
     return usable
 
 
-def _suspects(table: Table, keep: set[str], target: Target, seed: int) -> dict[str, str]:
-    names = [each for each in table.schema.names if each not in keep]
+def _leaks(
+    cleaned: Cleaned, table: Table, rows: np.ndarray, keep: set[str], target: Target, seed: int
+) -> dict[str, str]:
+    """Columns are screened both before and after cleaning, which can hide a leak as well as make one."""
+    features, trusted = table.schema.names, keep | cleaned.cleaner.made_from(keep)
+    sources = cleaned.sources(features, keep)
+    before = _suspects(rows_of(cleaned.read, rows), sources, target, seed) if sources else {}
+    found = cleaned.tainted(before, _suspects(table, [each for each in features if each not in trusted], target, seed))
+    return {name: found[name] for name in features if name in found and name not in keep}
+
+
+def _suspects(table: Table, names: list[str], target: Target, seed: int) -> dict[str, str]:
     count = 1 if target.kinks and len(set(target.kinks.starts)) > 1 else min(target.outputs, MOST_SCREENED_TARGETS)
     parts = map(target.part, range(count)) if target.is_several else [target]
     return {name: how for part in parts for name, how in giveaways(table, names, part, seed).items()}
