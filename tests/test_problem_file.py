@@ -1,16 +1,22 @@
 import dataclasses
+import inspect
+import json
 import re
+import shutil
 
 import numpy as np
 import pytest
-from tables import ROOT
+from tables import ROOT, SHARED
 
+import fitwright
 from fitwright.api.problem_file import TABLES, naming_keys, read_problem
 from fitwright.api.starting_file import starting_text
-from fitwright.cleaning.fitting import clean
-from fitwright.cleaning.plan import cleaning_from
+from fitwright.api.statement import request_from
+from fitwright.cleaning.plan import KEYWORDS
 from fitwright.data.sources import ReadOptions, read_raw
 from fitwright.errors import InputError
+from fitwright.search.roster import check_request, known_learners
+from fitwright.tasks.training_table import read_training_table
 
 CREDIT = ROOT / "examples" / "credit.csv"
 STATED = """
@@ -48,8 +54,29 @@ def test_keys_become_keywords(saved, encoding):
     assert keywords["cost"] == {"bad:good": "0.1 * amount", "good": {"bad": 1}}
 
 
-def test_every_reading_option_has_a_key_and_every_key_is_in_the_manual():
-    assert {field.name for field in dataclasses.fields(ReadOptions)} <= set(TABLES["given"])
+def test_every_keyword_that_states_a_problem_has_a_key():
+    keywords = {*inspect.signature(fitwright.fit).parameters, *KEYWORDS}
+    keywords |= {field.name for field in dataclasses.fields(ReadOptions)}
+    about_the_call = {"data", "problem", "replay", "out", "quiet", "preparing"}
+    keys = {{"name": "criterion", "method": "validation"}.get(key, key) for keys in TABLES.values() for key in keys}
+    assert keys == keywords - about_the_call
+
+
+def test_a_file_and_keywords_state_the_same(saved, tmp_path):
+    shutil.copy(ROOT / "examples" / "last_month.csv", tmp_path)
+    path = saved("""
+        given.time = "residence_since"
+        find = { target = "class", monotone = { age = "either" } }
+        validation = { method = "forward", test = "last_month.csv" }
+        search = { learners = ["linear"], trials = 1, seconds = 600 }
+    """)
+    stated = {"time": "residence_since", "monotone": "age=either", "learners": "linear", "trials": 1, "seconds": 600}
+    for sealing, given in (({"test": tmp_path / "last_month.csv"}, {}), ({"holdout": 0.3}, {"holdout": 0.3})):
+        from_file = fitwright.fit(CREDIT, problem=path, quiet=True, **given)
+        assert from_file.score == fitwright.fit(CREDIT, "class", quiet=True, **stated, **sealing).score
+
+
+def test_every_key_is_in_the_manual():
     manual = (ROOT / "docs" / "problem-file.md").read_text(encoding="utf-8")
     assert not [key for keys in TABLES.values() for key in keys if f"`{key}`" not in manual]
 
@@ -76,6 +103,12 @@ def test_every_reading_option_has_a_key_and_every_key_is_in_the_manual():
         ("[cleaning]\nderive = { x = 'a +' }", "[cleaning] derive cannot compute"),
         ("[find]\n\ntarget = price", "on line 3 (target = price)"),
         ("[find]\ntarget = “price”", "straight quotes"),
+        ("[find]\ntarget\u00a0= 'y'", "special space"),
+        ('[validation]\ntest = "C:\\data"', "single quotes"),
+        ("[search]\nsimple = True", "small letters"),
+        ("[validation]\nholdout = 0,2", "decimal point"),
+        ("[cleaning]\nvalid.größe = '1..'", "accents in quotes"),
+        ("[cleaning]\nvalid.unit price = '1..'", "accents in quotes"),
         ("[find]\ntask = 'a'\ntask = 'b'\n", "once"),
         ("[given]\ndrop = ['a',", "on line 2"),
         pytest.param("a = " + "[" * 5000, "too deeply", id="deep"),
@@ -104,6 +137,13 @@ def test_later_errors_name_the_keys_that_came_from_the_file(saved):
     assert naming_keys(absent, ["target"], path) == absent
 
 
+def accepted(data, keywords):
+    """All that `fit` checks before it trains."""
+    request = request_from(keywords, data, None)
+    check_request(request.budget, known_learners((), (*request.budget.learners, *request.budget.settings)))
+    return read_training_table(data, request.problem, 0)
+
+
 def awkward_table():
     random = np.random.default_rng(0)
     return {
@@ -129,8 +169,17 @@ def test_every_example_of_a_starting_file_is_valid(saved, data, target):
     for example in examples:
         keywords = read_problem(saved(text.replace(example, example[2:])))
         assert len(keywords) == 3
-        if (plan := cleaning_from(keywords)) != cleaning_from({}):
-            assert clean(raw, options, plan, [stated["target"]], (), ()).kept.all()
+        if keywords.keys().isdisjoint(["under", "over"]):  # they are uncommented together
+            assert accepted(data, keywords).table.rows == raw.rows
+
+
+@pytest.mark.skipif(not (SHARED / "awkward").exists(), reason="needs the shared tables")
+def test_init_states_the_problem_of_every_awkward_table(tmp_path):
+    for folder in filter(lambda path: path.is_dir(), (SHARED / "awkward").iterdir()):
+        case, data = json.loads((folder / "case.json").read_text(encoding="utf-8")), next(folder.glob("train.*"))
+        if case["expect"].get("at") != "fit":
+            fitwright.init(data, case["target"], tmp_path / folder.name)
+            assert accepted(data, read_problem(tmp_path / folder.name)).meaning.target.name == case["target"]
 
 
 def test_a_starting_file_offers_likely_merges():

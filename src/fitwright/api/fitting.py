@@ -36,8 +36,10 @@ def fit_with(keywords: dict[str, Any], started: float) -> Model:
         _AIMS - ({"under", "over"} if given.keys() & {"under", "over"} else set()) if given.keys() & _AIMS else ()
     )
     stated = {name: value for name, value in read_problem(file).items() if name not in (*given, *set_aside)}
+    if test is not None or "holdout" in given:  # either takes the place of the file's sealed test
+        stated = {name: value for name, value in stated.items() if name not in ("test", "holdout")}
     try:
-        return _fit(data, request_from(stated | given, data, test), out, quiet, started)
+        return _fit(data, request_from(stated | given, data, stated.get("test", test)), out, quiet, started)
     except InputError as error:
         raise InputError(naming_keys(str(error), stated, file)) from error.__cause__
 

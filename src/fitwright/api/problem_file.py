@@ -14,11 +14,13 @@ from fitwright.cleaning.plan import KEYWORDS, cleaning_from
 from fitwright.data.encoding import detect_encoding
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
+from fitwright.problem.problem import DIRECTIONS
+from fitwright.problem.validation import Method
 
 PathLike = str | os.PathLike[str]
 
 MOST_BYTES = 4 << 20
-VALIDATIONS = ("kfold", "stratified", "repeated", "holdout", "loo", "bootstrap")
+VALIDATIONS = tuple(method.value for method in Method)
 
 
 class Shape(NamedTuple):
@@ -33,7 +35,6 @@ _TEXT = Shape(str, "text in quotes")
 _WHOLE = Shape(int, "a whole number, such as 5")
 _NUMBER = Shape(float, "a number, such as 2.5")
 _SWITCH = Shape(bool, "true or false")
-_AMOUNT = Shape(float | str, 'a number, or a column in quotes, such as 5 or "0.1 * amount"')
 
 TABLES: dict[str, dict[str, Shape]] = {
     "given": {
@@ -57,7 +58,10 @@ TABLES: dict[str, dict[str, Shape]] = {
         "target": _COLUMNS,
         "task": _TEXT,
         "order": Shape(list[_Value], 'a list of the classes from least to greatest, such as ["low", "high"]'),
-        "monotone": Shape(dict[str, Literal["up", "down"]], 'columns with "up" or "down", such as { age = "up" }'),
+        "monotone": Shape(
+            dict[str, Literal[tuple(DIRECTIONS)]],  # type: ignore[misc]
+            'columns with "up", "down" or "either", such as { age = "up" }',
+        ),
     },
     "criterion": {
         "name": _TEXT,
@@ -65,8 +69,8 @@ TABLES: dict[str, dict[str, Shape]] = {
             dict[str, float | str | dict[str, float | str]],
             'an amount for each true and predicted class, such as { "bad:good" = 5 }',
         ),
-        "under": _AMOUNT,
-        "over": _AMOUNT,
+        "under": _NUMBER,
+        "over": _NUMBER,
         "loss": Shape(list[tuple[float, float]], "a list of [error, cost] points, such as [[-1, 3], [0, 0], [1, 1]]"),
         "quantile": Shape(float | list[float], "a number or a list of them, such as [0.1, 0.9]"),
     },
@@ -75,6 +79,7 @@ TABLES: dict[str, dict[str, Shape]] = {
         "folds": _WHOLE,
         "repeats": _WHOLE,
         "gap": Shape(float | str, 'a number, or a span in quotes such as "7d"'),
+        "test": Shape(str, 'the name of a file in quotes, such as "test.csv"'),
         "holdout": Shape(float, "a share of the rows, such as 0.2"),
     },
     "cleaning": dict.fromkeys(KEYWORDS, Shape(Any, "")),  # cleaning_from knows their shapes
@@ -83,6 +88,7 @@ TABLES: dict[str, dict[str, Shape]] = {
         "learners": Shape(str | list[str], 'a list of names in quotes, such as ["ridge", "knn"]'),
         "settings": Shape(dict[str, dict[str, Any]], "settings for each learner, such as { knn = { k = 5 } }"),
         "simple": _SWITCH,
+        "trials": _WHOLE,
         "seed": _WHOLE,
         "threads": _WHOLE,
         "include_rows": _SWITCH,
@@ -91,13 +97,24 @@ TABLES: dict[str, dict[str, Shape]] = {
 }
 _RENAMED = {"name": "criterion", "method": "validation"}
 _PLACES = {_RENAMED.get(key, key): (table, key) for table, keys in TABLES.items() for key in keys}  # by keyword
+_KEYWORD_OF_FLAG = {"kind": "kinds", "set": "settings"}
 _FLAG = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
+# By the first pattern that a faulty line shows.
+_SYNTAX_FIXES = {
+    "[“”„‘’]": 'Use straight quotes, like "price".',
+    r"[^\S \t]|[\u200b-\u200f\u2060\ufeff]": "The line holds a special space or an invisible character. Type it again.",
+    r"\\": r"Put text that holds a backslash in single quotes, like 'data\test.csv'.",
+    r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in small letters.",
+    r"=\s*-?\d+,\d+\s*$": "Write numbers like 1234.5, with a decimal point and no commas.",
+    r"""^\s*[\w.-]*([^\W\x00-\x7f]| \w)[\w. -]*=""": 'Put a name with spaces or accents in quotes, like valid."unit price".',
+    "": 'Write key = value, with text in quotes, like target = "price".',
+}
 
 
 def read_problem(path: PathLike) -> dict[str, Any]:
     """Each value has the right type. Whether it suits the data is for `fit` to say."""
     file = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for a name like ~problem.toml
-    keywords = {}
+    keywords: dict[str, Any] = {}
     for table, entries in _document(file).items():
         if not isinstance(entries, dict) or table not in TABLES:
             raise InputError(f"{file.name}: {_stray_table(table, entries)}")
@@ -111,6 +128,8 @@ def read_problem(path: PathLike) -> dict[str, Any]:
                 given = quote(msgspec.json.encode(value).decode())[1:-1]
                 raise InputError(f"{file.name}: [{table}] {key} cannot be {given}. Give {shape.wanted}.") from None
             keywords[_RENAMED.get(key, key)] = value
+    if "test" in keywords:  # from the file's folder, so that it works from any other
+        keywords["test"] = os.fspath(file.parent / os.path.expanduser(keywords["test"]))  # noqa: PTH111
     try:
         cleaning_from(keywords)
     except InputError as error:
@@ -122,7 +141,7 @@ def naming_keys(message: str, keywords: Collection[str], path: PathLike) -> str:
     """The message of an error, with the keys of the file in place of the flags for these keywords."""
 
     def key_for(flag: re.Match[str]) -> str:
-        keyword = "kinds" if flag[1] == "kind" else flag[1].replace("-", "_")
+        keyword = _KEYWORD_OF_FLAG.get(flag[1], flag[1].replace("-", "_"))
         return _place(keyword) if keyword in keywords and keyword in _PLACES else flag[0]
 
     name = Path(path).name
@@ -186,13 +205,11 @@ def _syntax_mistake(message: str, text: str) -> str:
     place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", message)
     number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
     reason = message[: place.start()] if place else message
+    line = lines[number - 1]
+    fix = next(fix for sign, fix in _SYNTAX_FIXES.items() if re.search(sign, line))
     if "overwrite" in reason or "twice" in reason:
         fix = "Give each table and key once."
-    elif re.search("[“”‘’]", lines[number - 1]):
-        fix = 'Use straight quotes, like "price".'
-    else:
-        fix = 'Write key = value, with text in quotes, like target = "price".'
-    return f"{reason[:1].lower()}{reason[1:200]}, on line {number} ({quote(lines[number - 1].strip())[1:-1]}). {fix}"
+    return f"{reason[:1].lower()}{reason[1:200]}, on line {number} ({quote(line.strip())[1:-1]}). {fix}"
 
 
 def _stray_table(name: str, entries: Any) -> str:

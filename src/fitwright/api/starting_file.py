@@ -23,6 +23,7 @@ from fitwright.data.spelling import DIGEST_PREFIX, counted, fold, listing, quote
 from fitwright.data.table import Column, Kind, Table
 from fitwright.data.target import TargetColumn, read_target
 from fitwright.errors import InputError
+from fitwright.model.meaning import positive_of
 from fitwright.problem.screening import useless_columns
 
 MOST_LISTED = 200
@@ -41,12 +42,12 @@ def starting_text(data: Any, target: str | None, options: ReadOptions) -> str:
     candidates = _candidates(usable)
     if target is None and not candidates:
         raise InputError(f"No column of {raw.name} looks like one to predict. Name one with --target.")
-    found = read_target(raw, candidates[0] if target is None else target, options)[0]
+    found, truth, _ = read_target(raw, candidates[0] if target is None else target, options)
     inputs = [column for column in usable if column.name != found.name]
     sections = (
         _overview(raw, table, useless),
         _given(table, inputs, [name for name in useless if name != found.name], options),
-        _find(found, inputs, candidates[1:] if target is None else None),
+        _find(found, truth, inputs, candidates[1:] if target is None else None),
         _criterion(found),
         _validation(),
         _cleaning(raw, table, inputs),
@@ -58,7 +59,7 @@ def starting_text(data: Any, target: str | None, options: ReadOptions) -> str:
 def _candidates(columns: list[Column]) -> list[str]:
     """The likeliest first: one that is named as a target, or else the last."""
     names = [each.name for each in columns if each.kind is Kind.NUMBER or 1 < each.level_count <= _MOST_CLASSES]
-    return sorted(names[::-1], key=lambda name: fold(name) not in _TARGET_NAMES)
+    return sorted(names, key=lambda name: fold(name) in _TARGET_NAMES)[::-1]
 
 
 def _overview(raw: RawTable, table: Table, useless: Mapping[str, str]) -> Iterator[str]:
@@ -95,7 +96,9 @@ def _given(table: Table, inputs: list[Column], useless: list[str], options: Read
     yield _prose("The keys that give a column a role are weight, group, time and query.")
 
 
-def _find(target: TargetColumn, inputs: list[Column], alternatives: list[str] | None) -> Iterator[str]:
+def _find(
+    target: TargetColumn, truth: np.ndarray, inputs: list[Column], alternatives: list[str] | None
+) -> Iterator[str]:
     yield "[find]"
     if alternatives is not None:
         yield _prose("This target is a guess." + f" Others could be {listing(alternatives, 8)}." * bool(alternatives))
@@ -106,8 +109,9 @@ def _find(target: TargetColumn, inputs: list[Column], alternatives: list[str] | 
     yield from _example("The task is inferred unless it is stated.", task=task)
     if 2 < len(labels) <= _MOST_CLASSES:
         yield from _example("If the classes have an order, list them from least to greatest.", order=labels)
-    if len(labels) <= 2:
-        what = f"The chance of {quote(labels[-1])}" if labels else "The answer"
+    if len(labels) in (0, 2):
+        positive = labels and labels[positive_of(labels, bool(np.nanmean(truth) <= 0.5))]
+        what = f"The probability of {quote(positive)}" if labels else "The answer"
         for column in _numbers(inputs)[:1]:
             yield from _example(f'{what} may only go "up", or "down", as a column rises.', monotone={column.name: "up"})
 
@@ -168,6 +172,7 @@ def _search() -> Iterator[str]:
     yield from _example("The limit for the whole fit.", seconds=30)
     yield from _example("fitwright learners lists the names.", learners=["knn"], settings={"knn": {"k": 5}})
     yield from _example("Prefer the simplest model that is about as good as the best.", simple=True)
+    yield from _example("Stop after this many trials of each learner, so that the fit repeats exactly.", trials=3)
     yield from _example("For the folds and the learners.", seed=0)
 
 
