@@ -19,7 +19,7 @@ from fitwright.search.folding import as_stated, choose_folding
 from fitwright.search.policy import Policy
 from fitwright.search.roster import BASELINE, CONSTANT, adapted, roster
 from fitwright.search.selection import Allowance, assemble, choose, cross_validated, stacked, with_fold_counts
-from fitwright.search.simplest import simplest
+from fitwright.search.simplest import is_printable, simplest
 from fitwright.search.teaching import rows_to_teach, teach
 from fitwright.search.trial import TAUGHT, Layout, Trial
 from fitwright.search.weights import weigh
@@ -117,13 +117,12 @@ def _selected(course: Course, workspace: Workspace, trials: list[Trial], allowan
         chosen, nearest = simplest(eligible, workspace, scores, is_held)
         if chosen is not None:
             otherwise["With the best blend instead of the simplest model"] = scores
-        if nearest and (
-            chosen is None or any(Skill.READABLE not in course.known[each.recipe.learner].skills for each in chosen)
-        ):
-            otherwise[f"With the best formula or small tree (--simple --learners {nearest.recipe.learner})"] = (
-                nearest.scaled
-            )
+        if chosen is None or not all(map(is_printable, chosen)):
             notes.append("No formula or small tree is within noise of the best model.")
+            if nearest:
+                otherwise[f"With the best formula or small tree (--simple --learners {nearest.recipe.learner})"] = (
+                    nearest.scaled
+                )
     if chosen is None:
         found = _found(workspace, _chosen(eligible, workspace, allowance), trials, scores)
     else:

@@ -37,12 +37,18 @@ def simplest(
         return [], nearest
     others = sorted((trial.best for trial in trials if trial.best), key=lambda each: each.nanoseconds)
     chosen = next((each for each in [*readable, *others] if is_close(each.scaled)), None)
-    if is_held_to_readable and chosen not in readable:
+    if is_held_to_readable and nearest and chosen not in readable:
         chosen = nearest
-    return chosen and [replace(chosen, recipe=replace(chosen.recipe, folds=1))], nearest
+    return None if chosen is None else [replace(chosen, recipe=replace(chosen.recipe, folds=1))], nearest
+
+
+def is_printable(candidate: Candidate) -> bool:
+    return _terms(candidate) < np.inf
 
 
 def _terms(candidate: Candidate) -> float:
     chain = candidate.chains[0]
-    count = terms(chain) if candidate.link.kind == "same" or chain[-1].name == "trees" else None
+    # A tree's leaves can be printed as probabilities, whatever link leads to them.
+    is_direct = candidate.link.kind == "same" or (candidate.link.kind in ("log", "logit") and chain[-1].name == "trees")
+    count = terms(chain) if is_direct else None
     return np.inf if count is None else count
