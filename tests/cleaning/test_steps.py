@@ -125,7 +125,7 @@ def test_merges_hold_for_spellings_that_training_lacked(cleaned, applied, copies
 
 
 @pytest.mark.parametrize("copies", [1, 100])
-@pytest.mark.parametrize("cells", [["4+", "5.0", "1"], [4, 5, 1], ["4", "5", "1"]])
+@pytest.mark.parametrize("cells", [["4+", "5.0", "1"], [4, 5, 1], [4.0, 5.0, 1.0], ["4", "5", "1"]])
 def test_merges_come_before_kinds(cleaned, applied, copies, cells):
     result = cleaned({"rooms": ["1", "2", "4+", "5"] * 5}, merge="rooms:4=4+,5")
     assert result.inputs.columns[0].kind is Kind.NUMBER
@@ -148,13 +148,26 @@ def test_rules_drop_training_rows_and_note_new_ones(cleaned, applied):
     assert notes == {3: "age: outside the valid range 0..120", 4: "gaps in more than 50% of the columns"}
 
 
+def test_a_float32_value_on_a_bound_meets_it_as_its_text_does(cleaned, applied):
+    data = pl.DataFrame({"x": pl.Series([0.1, 0.3, 0.7, 0.9], dtype=pl.Float32)})
+    assert cleaned(data, valid="x=0.1..0.3").kept.tolist() == [1, 1, 0, 0]
+    assert cleaned(data, bins="x=0.7,").table.values["x"].tolist() == [0, 0, 1, 1]
+    assert applied(cleaned(data, bins="x=4"), {"x": ["0.1", "0.3", "0.7", "0.9"]})[0]["x"].tolist() == [0, 1, 2, 3]
+
+
+def test_one_hot_columns_that_would_fill_the_memory_are_refused(cleaned, monkeypatch):
+    monkeypatch.setattr("fitwright.cleaning.categories.MOST_INDICATOR_CELLS", 17)
+    with pytest.raises(InputError, match="--encode would make 3 columns of 6 rows"):
+        cleaned(PEOPLE, encode="one-hot")
+
+
 def test_the_last_valid_day_counts_to_its_end(cleaned):
     assert cleaned(PEOPLE, valid="seen=2020-01-01..2020-06-30").kept.tolist() == [1, 1, 0, 1, 1, 0]
 
 
 def test_columns_with_many_gaps_are_left_out_unless_kept(cleaned):
     result = cleaned(PEOPLE, keep=["seen"], max_column_gaps=0.2, impute="pay=0")
-    assert result.left_out == {"pay": "gaps in 33.3% of rows"}
+    assert result.left_out == {"pay": "over 20% gaps"}
     assert "pay" not in result.table.schema.names
 
 
@@ -182,6 +195,7 @@ def test_a_declared_order_covers_values_that_training_lacked(cleaned, applied):
         ({"impute": "median"}, "age", [10, 20, 30, 200, 30, 40]),
         ({"impute": "mean"}, "size", [2, 0, 0, 1, 0, 0]),
         ({"impute": "size=unknown", "encode": "one-hot"}, "size=unknown", [0, 0, 0, 0, 1, 0]),
+        ({"impute": "size=Mode"}, "size", [2, 0, 0, 1, 0, 0]),
         ({"encode": "label"}, "size", [2, 0, 0, 1, nan, 0]),
         ({"bins": "age=2"}, "age", [0, 0, 1, 1, nan, 1]),
         ({"bins": "age=2:width"}, "age", [0, 0, 0, 1, nan, 0]),

@@ -52,6 +52,11 @@ def test_different_things_raise_no_alarm(cleaned, spellings):
     assert not cleaned(column({spelling: 1 if index else 100 for index, spelling in enumerate(spellings)})).notes
 
 
+def test_a_slip_in_the_target_is_named(cleaned):
+    (note,) = cleaned(column({"approved": 80, "aproved": 1, "refused": 40}), skip=["a: b"]).notes
+    assert '"aproved" may mean "approved"' in note
+
+
 def test_common_neighbours_raise_no_alarm(cleaned):
     assert not cleaned(column({"Ireland": 100, "Iceland": 30})).notes
     assert not cleaned(ROOT / "examples" / "credit.csv").notes

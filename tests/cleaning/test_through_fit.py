@@ -164,6 +164,12 @@ def test_a_scaled_amount_keeps_its_price():
     assert scaled.evaluate(data).score.value == pytest.approx(plain.evaluate(data).score.value, 0.05)
 
 
+def test_an_amount_cannot_be_ordinal():
+    data = guests().select("pay", "y", stars=pl.Series([1, 2, 5] * 100))
+    with pytest.raises(InputError, match="cannot also be --ordinal"):
+        fit(data, cost=["yes:no=stars", "no:yes=1"], ordinal="stars=1,2,5")
+
+
 def test_a_range_on_the_target_owns_up_to_its_score():
     assert "score leaves them out too" in " ".join(fit(guests(), "age", valid="age=..120").notes)
 

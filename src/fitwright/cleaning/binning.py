@@ -17,7 +17,7 @@ def cut_into_bins(draft: Draft, binnings: Mapping[str, Binning]) -> Iterator[Bin
         name = column.name
         edges = [amount_for(column, edge, "--bins") for edge in binning.edges] or _edges(draft.known(name), binning)
         texts = [shown(edge, column) for edge in edges]
-        at = f", cut at {', '.join(texts[:9])}{', ...' * (len(texts) > 9)}" * bool(texts)
+        at = f", cut at {', '.join(texts[:9])}{' and so on' * (len(texts) > 9)}" * bool(texts)
         lowered = sorted(min(twins(edge, draft.values[name])) for edge in edges)
         step = Bins(name, counted(len(edges) + 1, "bin") + at, tuple(lowered))
         draft.labels[name] = tuple(f"{low}..{high}" for low, high in pairwise(["", *texts, ""]))

@@ -57,7 +57,10 @@ def _given(draft: Draft, column: Column, text: str) -> tuple[Column, float]:
         column, code = with_level(column, text, "--impute")
         return column, float(code)
     if column.name not in draft.labels:
-        return column, amount_for(column, text, "--impute")
+        try:
+            return column, amount_for(column, text, "--impute")
+        except InputError as error:
+            raise InputError(f"{error} Or ask for the mean, median or mode.") from None
     order, read = draft.labels[column.name], draft.inputs[column.name]
     codes = [with_level(read, each, "--impute")[1] for each in (*order, text)]
     if codes[-1] not in codes[:-1]:

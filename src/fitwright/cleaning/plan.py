@@ -193,7 +193,7 @@ def _share(given: Any) -> float:
 
 
 def _filling(said: Any, name: str) -> str:
-    if name == EVERY:
+    if name == EVERY or _text(said).lower() in STATISTICS:
         return _among(STATISTICS)(said, name)
     if not _text(said):
         raise _Mistake(f"has nothing to fill {quote(name)} with")

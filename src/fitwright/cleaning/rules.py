@@ -8,7 +8,7 @@ from fitwright.cleaning.amounts import DATE, amount_for, sort_of, twins
 from fitwright.cleaning.draft import AMOUNTS, Draft
 from fitwright.cleaning.steps import FewGaps, Rule, ValidRange, Values
 from fitwright.data.raw import ReadOptions
-from fitwright.data.spelling import counted, listing, quote
+from fitwright.data.spelling import counted, quote
 from fitwright.data.table import Column, Kind
 from fitwright.data.target import read_target
 from fitwright.data.times import DAY
@@ -51,9 +51,9 @@ def limit_column_gaps(draft: Draft, share: float | None, keep: Collection[str]) 
     for name in (column.name for column in draft.shown() if column.name in draft.values and column.name not in keep):
         gaps = int(np.count_nonzero(np.isnan(draft.values[name]) & draft.kept))
         if gaps / rows > share:
-            draft.left_out[name] = f"gaps in {100 * gaps / rows:.3g}% of rows"
-    which = f": {listing(list(draft.left_out))}" if draft.left_out else ""
-    draft.notes.append(f"Found {counted(len(draft.left_out), 'column')} with over {100 * share:g}% gaps{which}.")
+            draft.left_out[name] = f"over {100 * share:g}% gaps"
+    if not draft.left_out:
+        draft.notes.append(f"No column has over {100 * share:g}% gaps.")
 
 
 def limit_row_gaps(draft: Draft, share: float | None) -> Iterator[FewGaps]:

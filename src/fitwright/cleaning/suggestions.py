@@ -20,7 +20,7 @@ _MOST_ROWS = 10_000
 _MOST_COLUMNS = 60
 _MOST_LEVELS = 200  # among more, such as towns, true neighbours outnumber slips
 _MOST_LEVELS_IN_ALL = 1500
-_MOST_NOTES = 4
+_MOST_NOTES = 5
 _LONGEST = 40
 
 _RARITY = 10  # a slip is at least this many times rarer than the spelling that was meant
@@ -64,11 +64,12 @@ def _counted(
 
 
 def suggestion_notes(suggestions: list[Suggestion]) -> list[str]:
+    shown = suggestions if len(suggestions) <= _MOST_NOTES else suggestions[: _MOST_NOTES - 1]
     notes = [
         f"In {quote(column)}, {listing(others)} may mean {quote(kept)}. If so, pass {merge_flag(column, kept, others)}"
-        for column, kept, others in suggestions[:_MOST_NOTES]
+        for column, kept, others in shown
     ]
-    more = len(suggestions) - _MOST_NOTES
+    more = len(suggestions) - len(shown)
     return notes + [f"fitwright init lists these likely merges and {more:,} more."] * (more > 0)
 
 

@@ -58,6 +58,8 @@ Reader = Callable[[Any, Column, Locale], Reading]
 
 def merged(cell: Any, column: Column) -> Any:
     """The text that the user's merges put in place of a cell, or else the cell."""
+    if type(cell) is float and cell not in column.merged_numbers:  # spelling a million numbers takes seconds
+        return cell
     value = plain(cell)
     return cell if value is None else column.merges.get(column.alias_key(as_spelled(value)), cell)
 

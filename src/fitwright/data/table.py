@@ -12,6 +12,7 @@ from fitwright.data.spelling import DIGEST_PREFIX, TRUTHS, counted, digest, fold
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _FRACTION = re.compile(r"-?\d+\.(?!\d{3}\Z)\d+")  # three digits may be thousands
+_NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[-+]\d+)?|inf)")  # as Python writes one
 _TRUTH_DIGESTS = {digest(word): truth for word, truth in TRUTHS.items()}  # a rare yes is stored as one
 
 
@@ -71,6 +72,11 @@ class Column:
     def merges(self) -> dict[str, str]:
         """The spelling to read in place of another, by that one's key."""
         return {self.alias_key(other): kept for other, kept in self.aliases}
+
+    @cached_property
+    def merged_numbers(self) -> frozenset[float]:
+        """The only typed numbers that a merge can match."""
+        return frozenset(float(key) for key in self.merges if _NUMBER.fullmatch(key))
 
     @cached_property
     def truth_codes(self) -> dict[bool | None, float]:
