@@ -13,6 +13,7 @@ from fitwright.api.problem_file import TABLES, naming_keys, read_problem
 from fitwright.api.starting_file import starting_text
 from fitwright.api.statement import request_from
 from fitwright.cleaning.plan import KEYWORDS
+from fitwright.cli import cleaning
 from fitwright.data.sources import ReadOptions, read_raw
 from fitwright.errors import InputError
 from fitwright.search.roster import check_request, known_learners
@@ -79,6 +80,13 @@ def test_a_file_and_keywords_state_the_same(saved, tmp_path):
 def test_every_key_is_in_the_manual():
     manual = (ROOT / "docs" / "problem-file.md").read_text(encoding="utf-8")
     assert not [key for keys in TABLES.values() for key in keys if f"`{key}`" not in manual]
+    assert (ROOT / "examples" / "credit.toml").read_text(encoding="utf-8").partition("\n\n")[2] in manual
+
+
+def test_every_cleaning_keyword_is_a_flag_in_the_manual():
+    assert set(inspect.signature(cleaning.options).parameters) == set(KEYWORDS)
+    manual = (ROOT / "docs" / "cleaning.md").read_text(encoding="utf-8")
+    assert not [keyword for keyword in KEYWORDS if f"| `--{keyword.replace('_', '-')} " not in manual]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +113,7 @@ def test_every_key_is_in_the_manual():
         ("[find]\ntarget = “price”", "straight quotes"),
         ("[find]\ntarget\u00a0= 'y'", "special space"),
         ('[validation]\ntest = "C:\\data"', "single quotes"),
+        ("```toml\n[find]\n```", "backticks"),
         ("[search]\nsimple = True", "small letters"),
         ("[validation]\nholdout = 0,2", "decimal point"),
         ("[cleaning]\nvalid.größe = '1..'", "accents in quotes"),
@@ -120,7 +129,9 @@ def test_a_mistake_names_its_place(saved, text, told):
         read_problem(saved(text))
 
 
-def test_other_files_are_refused(tmp_path):
+def test_other_files_are_refused(tmp_path, saved):
+    with pytest.raises(InputError, match="not text in UTF-8"):
+        read_problem(saved(STATED, "cp1252"))
     with pytest.raises(InputError, match="fitwright init"):
         read_problem(tmp_path / "absent.toml")
     for path in (CREDIT, ROOT / "tests" / "fixtures" / "format_1_binary.fw"):
@@ -135,6 +146,21 @@ def test_later_errors_name_the_keys_that_came_from_the_file(saved):
     absent = 'The data has no column "größe".'
     assert naming_keys(absent, ["drop"], path) == f"{absent} See [given] drop in problem.toml."
     assert naming_keys(absent, ["target"], path) == absent
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("", "with [find] target"),
+        ("find.target = 'class'\ncleaning.scale = { agee = 'mean' }", '[cleaning] scale names "agee"'),
+        ("find.target = 'class'\nsearch.settings.knn.kk = 3", "[search] settings"),
+        ("find.target = 'class'\nvalidation.method = 'forward'", "[validation] method forward needs"),
+    ],
+)
+def test_the_command_names_the_key_at_fault(command, saved, text, told):
+    status, out, errors = command("fit", CREDIT, "--problem", saved(text))
+    assert (status, out) == (2, "")
+    assert told in errors
 
 
 def accepted(data, keywords):

@@ -41,7 +41,7 @@ def fit_with(keywords: dict[str, Any], started: float) -> Model:
     try:
         return _fit(data, request_from(stated | given, data, stated.get("test", test)), out, quiet, started)
     except InputError as error:
-        raise InputError(naming_keys(str(error), stated, file)) from error.__cause__
+        raise InputError(naming_keys(str(error), {"target", *stated} - given.keys(), file)) from error.__cause__
 
 
 def _replay(model: Model, given: dict[str, Any], data: Any, test: Any) -> supervised.Request:

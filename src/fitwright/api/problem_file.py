@@ -32,8 +32,8 @@ _Value = str | int | float | bool
 _COLUMN = Shape(str, 'the name of a column in quotes, such as "price"')
 _COLUMNS = Shape(str | list[str], 'a name in quotes or a list of them, such as ["id", "price"]')
 _TEXT = Shape(str, "text in quotes")
-_WHOLE = Shape(int, "a whole number, such as 5")
-_NUMBER = Shape(float, "a number, such as 2.5")
+_WHOLE = Shape(int, "a whole number without quotes, such as 5")
+_NUMBER = Shape(float, "a number without quotes, such as 2.5")
 _SWITCH = Shape(bool, "true or false")
 
 TABLES: dict[str, dict[str, Shape]] = {
@@ -101,12 +101,13 @@ _KEYWORD_OF_FLAG = {"kind": "kinds", "set": "settings"}
 _FLAG = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 # By the first pattern that a faulty line shows.
 _SYNTAX_FIXES = {
+    r"^\s*```": "Remove the lines of backticks, which came with copying.",
     "[“”„‘’]": 'Use straight quotes, like "price".',
     r"[^\S \t]|[\u200b-\u200f\u2060\ufeff]": "The line holds a special space or an invisible character. Type it again.",
     r"\\": r"Put text that holds a backslash in single quotes, like 'data\test.csv'.",
     r"=\s*(True|False|TRUE|FALSE)\b": "Write true and false in small letters.",
     r"=\s*-?\d+,\d+\s*$": "Write numbers like 1234.5, with a decimal point and no commas.",
-    r"""^\s*[\w.-]*([^\W\x00-\x7f]| \w)[\w. -]*=""": 'Put a name with spaces or accents in quotes, like valid."unit price".',
+    r"""^\s*[\w.-]*([^\W\x00-\x7f]| \w)[\w. -]*=""": "Put a name with spaces or accents in quotes.",
     "": 'Write key = value, with text in quotes, like target = "price".',
 }
 
@@ -127,7 +128,7 @@ def read_problem(path: PathLike) -> dict[str, Any]:
             except msgspec.ValidationError:
                 given = quote(msgspec.json.encode(value).decode())[1:-1]
                 raise InputError(f"{file.name}: [{table}] {key} cannot be {given}. Give {shape.wanted}.") from None
-            keywords[_RENAMED.get(key, key)] = value
+            keywords[_RENAMED.get(key) or key] = value
     if "test" in keywords:  # from the file's folder, so that it works from any other
         keywords["test"] = os.fspath(file.parent / os.path.expanduser(keywords["test"]))  # noqa: PTH111
     try:
@@ -185,7 +186,7 @@ def _document(file: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check its name and permissions.") from None
     except UnicodeError:
-        raise InputError(f"{file.name} is not text. Save it as UTF-8.") from None
+        raise InputError(f"{file.name} is not text in UTF-8. Save it with that encoding.") from None
     except RecursionError:
         raise InputError(f"{file.name} nests its brackets too deeply. Check that each one is closed.") from None
     except ValueError as error:  # tomllib lets that of a huge integer through
@@ -193,11 +194,12 @@ def _document(file: Path) -> dict[str, Any]:
 
 
 def _encoding(file: Path) -> str:
-    """TOML is UTF-8, but Windows saves redirected output as UTF-16."""
+    """TOML is UTF-8, but Windows saves redirected output as UTF-16. A few accents are too few to tell any other."""
     try:
-        return detect_encoding(file)
+        encoding = detect_encoding(file)
     except InputError:  # its advice is for tables
         raise UnicodeError from None
+    return encoding if encoding.lower().startswith("utf") else "utf-8"
 
 
 def _syntax_mistake(message: str, text: str) -> str:
