@@ -54,10 +54,6 @@ class Cleaning:
         if not is_sound:
             raise ValueError("its cleaning options are not valid")
 
-    @property
-    def is_scaled(self) -> bool:
-        return bool(self.scale)
-
 
 KEYWORDS: tuple[str, ...] = tuple(each.name for each in fields(Cleaning))
 

@@ -27,7 +27,7 @@ class Basis:
     most_levels: int = 32
     relevance: float = 0.0  # the power of its correlation with the target by which a column is scaled
     most_columns: int = 5000
-    keep_scale: bool = False  # only centre the columns, because the user chose their scales; overrides `tame`
+    kept_scales: tuple[int, ...] = ()  # columns that are only centred, as the user scaled them; levels stay 0 or 1
 
     def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["BasisColumns", Matrix]:
         rows = slice(max(SAMPLE_CELLS // len(matrix.levels), 2000))
@@ -46,7 +46,7 @@ class Basis:
 
         far = FARTHEST * (quantile(1) - quantile(0))
         pieces = [_piece(RAMP, numbers, quantile(0) - far, quantile(1) + far)]
-        if self.tame and not self.keep_scale:
+        if self.tame:
             low, high, middle = quantile(0.02), quantile(0.98), quantile(0.5)
             reach = np.where(high > low, high - low, np.inf)
             lowest, highest = np.maximum(low - reach, quantile(0)), np.minimum(high + reach, quantile(1))
@@ -76,7 +76,8 @@ class Basis:
         spread[~varies] = 1
         # A rare 0/1 column is not blown up to unit variance: its few rows would count for too much.
         standard = np.where(is_ramp, 1 / np.maximum(spread, _half_step(centred, spread)), 1.5)
-        recipe[SCALE] = wanted if self.keep_scale else wanted * standard
+        is_kept = np.isin(basis.sources, self.kept_scales) | (~is_ramp & bool(self.kept_scales))
+        recipe[SCALE] = np.where(is_kept, wanted, wanted * standard)
         keep = np.flatnonzero(varies)
         if self.relevance or len(keep) > self.most_columns:
             answers = target.columns()

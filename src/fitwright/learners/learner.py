@@ -28,7 +28,7 @@ class Shape:
     seconds: float  # of one core, for all the models of one fold
     classes: int = 0  # as `Target` counts them
     monotone: tuple[int, ...] = ()  # if not empty, 1, -1 or 0 for each column: how the score must move with it
-    is_scaled: bool = False  # the user chose the scales of the numbers, so a classic learner keeps them
+    scaled: tuple[int, ...] = ()  # the columns whose scales the user chose, which a classic learner keeps
 
 
 @dataclass(frozen=True)

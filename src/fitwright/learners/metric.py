@@ -12,11 +12,11 @@ RELEVANCES = (0.0, 0.5, 1.0, 2.0)
 
 def metric_steps(stated: Stated, shape: Shape) -> tuple[Step, ...]:
     relevance = stated.number("relevance", most=4)
-    if shape.is_scaled:
-        return (Basis(keep_scale=True),)
+    if shape.scaled:
+        return (Basis(kept_scales=shape.scaled),)
     return GroupMeans(least_levels=12), Basis(tame=True, most_levels=16, relevance=relevance, most_columns=MOST_COLUMNS)
 
 
 def metric_columns(shape: Shape) -> int:
     """A guess at how many columns the steps give, since each category becomes several."""
-    return shape.columns if shape.is_scaled and shape.columns > MOST_COLUMNS else min(2 * shape.columns, MOST_COLUMNS)
+    return shape.columns if shape.scaled and shape.columns > MOST_COLUMNS else min(2 * shape.columns, MOST_COLUMNS)

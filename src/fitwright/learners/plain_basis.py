@@ -5,7 +5,7 @@ from fitwright.learners.learner import Settings, Shape
 
 
 def plain_basis(settings: Settings, shape: Shape) -> tuple[Basis]:
-    return (Basis(keep_scale=shape.is_scaled),)
+    return (Basis(kept_scales=shape.scaled),)
 
 
 def likely_width(shape: Shape) -> int:

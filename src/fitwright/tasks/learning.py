@@ -110,9 +110,11 @@ def _course(job: Assignment, encoding: Encoding, table: Table, deadline: float) 
     ends = part_of_time(deadline, SEALED_SHARE if job.sealed.any() else 1)
     ends = max(ends - afterwards, part_of_time(ends, 0.5))
     directions = tuple(training.monotone.get(source.column, 0) for source in encoding.sources)
-    target, is_scaled = training.target, job.problem.cleaning.is_scaled
+    target, cleaner = training.target, training.intake.cleaner
+    rescaled = {step.column for step in cleaner.rescalings}.union(*(step.writes for step in cleaner.lengths))
+    scaled = tuple(at for at, source in enumerate(encoding.sources) if source.column in rescaled)
     shape = Shape(
-        table.rows, len(directions), target.outputs, 0.0, target.classes, directions * any(directions), is_scaled
+        table.rows, len(directions), target.outputs, 0.0, target.classes, directions * any(directions), scaled
     )
     unlabelled, validation = encoding.apply(training.unlabelled), job.problem.validation
     return Course(
