@@ -8,6 +8,7 @@ from typing import Any
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
 from fitwright.learners.learner import Learner, Shape, Skill, Span, discover
+from fitwright.learners.outside import checked
 from fitwright.learners.side_by_side import for_each_target
 from fitwright.problem.problem import Budget, check_choice
 from fitwright.problem.target import Target
@@ -22,13 +23,19 @@ def known_learners(own: Sequence[Learner] = (), wanted: Sequence[str] | None = N
     for learner in own:
         if learner.name in (*discover(), CONSTANT):
             raise InputError(f"The name {quote(learner.name)} is taken by a built-in learner. Choose another.")
-    known = discover() | {learner.name: learner for learner in own}
+    known = discover() | {learner.name: checked(learner) for learner in own}
     if wanted is None or set(wanted) - {*known, CONSTANT}:
         from importlib.metadata import entry_points
 
         for entry in entry_points(group=PLUG_INS):
             if entry.name not in known and (wanted is None or entry.name in wanted):
-                known[entry.name] = replace(entry.load(), name=entry.name)
+                try:
+                    known[entry.name] = checked(replace(entry.load(), name=entry.name))
+                except Exception as error:  # another package's code can fail in any way
+                    raise InputError(
+                        f"The learner {entry.name} could not be loaded from {entry.value} ({error}). "
+                        "Repair or uninstall its package."
+                    ) from error
     return known
 
 
