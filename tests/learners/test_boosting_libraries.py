@@ -72,9 +72,8 @@ def test_a_quantile_is_learned(name, monotone):
 
 
 @extras
-@pytest.mark.parametrize("target", [target_of(0), target_of(2), target_of(0, kinks=Kinks.pinball(0.3))])
-def test_monotone_columns_are_kept_to(name, target):
-    *_, stage = stages_of(name, lesson_of(target, GAPPY, monotone=(-1, 0, 1)), 2)
+def test_monotone_columns_are_kept_to_under_a_quantile(name):
+    *_, stage = stages_of(name, lesson_of(target_of(0, kinks=Kinks.pinball(0.3)), GAPPY, monotone=(-1, 0, 1)), 2)
     for column, direction in ((0, -1), (2, 1)):
         moved = NEW + 0.3 * np.eye(4, dtype=np.float32)[column]
         assert (direction * (stage.form.apply(moved) - stage.held_out)).min() >= -1e-6

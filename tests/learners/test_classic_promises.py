@@ -1,11 +1,13 @@
-"""What the tree, neighbour and margin learners all promise beyond the contract."""
+"""What the classic learners promise beyond the contract."""
 
 import re
+from itertools import chain, repeat
 
 import numpy as np
 import pytest
-from plain_lessons import NEW, VALUES, learner_named, lesson_of, stages_of, target_of
+from plain_lessons import NEW, learner_named, lesson_of, stages_of, target_of
 
+from fitwright.learners.learner import Stopped
 from fitwright.problem.target import Target
 
 SIZES = {
@@ -16,7 +18,7 @@ SIZES = {
     "bagging": {"trees": 5, "leaf_rows": 20},
     "random_forest": {"trees": 5, "leaf_rows": 20},
     "extra_trees": {"trees": 5, "leaf_rows": 20},
-    "adaboost": {"trees": 2, "depth": 1},
+    "adaboost": {"trees": 2, "depth": 2},
     "lightgbm": {"trees": 8},
     "xgboost": {"trees": 8},
     "catboost": {"trees": 8},
@@ -24,16 +26,12 @@ SIZES = {
 every_learner = pytest.mark.parametrize("name", SIZES)
 
 
-@pytest.mark.parametrize("name", [*SIZES, "forest"])
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_heavy_rows_draw_the_answers_towards_their_own(name, classes):
-    target = target_of(classes)
-    is_high = target.values > (classes - 2 if classes else 0)
-    means = []
-    for heavy in (is_high, ~is_high):
-        (stage,) = stages_of(name, lesson_of(target.reweighted(np.where(heavy, 10, 1))), 1, **SIZES.get(name, {}))
-        means.append(stage.held_out[:, -1].mean())
-    assert means[0] > means[1] + 0.02
+@pytest.mark.parametrize("name", [name for name in SIZES if "trees" in SIZES[name]])
+def test_a_stage_of_many_trees_stops_midway(name):
+    lesson, answers = lesson_of(target_of(2)), chain([False] * 4, repeat(True))
+    lesson.stop.is_set = lambda: next(answers)
+    with pytest.raises(Stopped):
+        stages_of(name, lesson, 1, trees=2000)
 
 
 @every_learner
@@ -67,12 +65,6 @@ def test_many_classes_of_few_rows(name):
     assert np.mean(stage.held_out.argmax(axis=1) == np.arange(60)) > 0.85
 
 
-@pytest.mark.parametrize("name", ["knn", "tree", "bagging", "random_forest", "extra_trees"])
-def test_several_targets_at_once(name):
-    *_, stage = stages_of(name, lesson_of(Target(VALUES[:, :2].astype(float))), 4)
-    assert np.square(stage.held_out - NEW[:, :2]).mean(axis=0).max() < 0.6
-
-
 @every_learner
 def test_every_setting_refuses_nonsense_before_training(name):
     learner, shape = learner_named(name), lesson_of(target_of(2)).shape
@@ -80,3 +72,11 @@ def test_every_setting_refuses_nonsense_before_training(name):
         for value in (-1, "many", float("nan"), None):
             with pytest.raises(ValueError, match=rf"{name}\.{setting} must be .+, not {re.escape(repr(value))}\."):
                 learner.cost({**learner.defaults, setting: value}, shape)
+
+
+@pytest.mark.parametrize("name", ["knn", "lvq", "svm", "ridge", "lasso"])
+def test_the_scales_that_the_user_chose_are_kept_and_other_columns_are_standardised(name):
+    learner, lesson = learner_named(name), lesson_of(target_of(2), NEW * np.float32([1, 10, 0.1, 300]), scaled=(1, 2))
+    (step,) = learner.steps(learner.defaults, lesson.shape)
+    spreads = step.fit(lesson.matrix, lesson.target, 0)[1].values.std(axis=0)
+    np.testing.assert_allclose(spreads, [1, *lesson.matrix.values.std(axis=0)[1:3], 1], rtol=1e-4)

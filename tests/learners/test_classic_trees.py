@@ -88,7 +88,7 @@ def test_adaboost_gives_the_library_votes(classes):
 
 def test_adaboost_is_as_good_with_numbers_as_the_library():
     target, truth = target_of(0), (NEW[:, 0] * NEW[:, 1] + NEW[:, 2]) / 1.5
-    (stage,) = stages_of("adaboost", lesson_of(target), trees=30, depth=5, rate=1, column_share=1)
+    (stage,) = stages_of("adaboost", lesson_of(target), trees=30, depth=5, leaf_rows=1, rate=1, column_share=1)
     theirs = AdaBoostRegressor(DecisionTreeRegressor(max_depth=5), n_estimators=30, random_state=0)
     errors = theirs.fit(VALUES, target.values).predict(NEW) - truth
     assert np.square(stage.held_out[:, 0] - truth).mean() < 1.1 * np.square(errors).mean()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from plain_lessons import lesson_of, stages_of
 from sklearn import linear_model
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
@@ -13,12 +14,14 @@ from sklearn.preprocessing import PolynomialFeatures
 from fitwright.features.basis import Basis
 from fitwright.features.products import Monomials, Products
 from fitwright.features.step import Matrix
-from fitwright.learners.learner import Lesson, Shape, Skill, discover
+from fitwright.learners.learner import Shape, Skill, discover
 from fitwright.learners.linear_program import solve
+from fitwright.learners.polynomial_lasso import STEADYING
 from fitwright.problem.kinks import Kinks
 from fitwright.problem.target import Target, probabilities
 
 NAMES = ["least_squares", "polynomial", "ridge", "lasso", "lars_lasso", "elastic_net", "logistic", "naive_bayes", "lda"]
+NAMES += ["polynomial_lasso"]
 ROWS = 200
 random = np.random.default_rng(0)
 VALUES = (random.normal(size=(ROWS, 6)) @ (np.eye(6) + 0.3 * random.normal(size=(6, 6)))).astype(np.float32)
@@ -34,10 +37,9 @@ def target_of(classes=0, **extras):
 
 def stages(name, values, target, levels=None, valid=None, leaves_one_out=False, **settings):
     """Without the learner's steps, so that a library can be given the very same columns."""
-    learner, shape = discover()[name], Shape(len(target), values.shape[1], target.outputs, 60.0, target.classes)
-    matrix = Matrix(values, levels or (0,) * values.shape[1])
-    lesson = Lesson(matrix, (), target, values if valid is None else valid, shape, 0, leaves_one_out=leaves_one_out)
-    return list(learner.fit(lesson, {**learner.defaults, **settings}))
+    lesson = lesson_of(target, values, values if valid is None else valid, seconds=60.0)
+    matrix = Matrix(values, levels or lesson.matrix.levels)
+    return stages_of(name, replace(lesson, matrix=matrix, leaves_one_out=leaves_one_out), **settings)
 
 
 @pytest.mark.parametrize("values", [VALUES, WIDE], ids=["tall", "wide"])
@@ -82,7 +84,8 @@ def test_the_two_lassos_agree_on_columns_that_repeat_each_other():
 
 @pytest.mark.parametrize("name", ["lasso", "lars_lasso"])
 def test_each_stage_of_a_sparse_path_has_new_terms_even_beside_a_dominant_column(name):
-    path = stages(name, VALUES, Target((100 * VALUES[:, 0] + VALUES[:, 3] + 0.1 * SIGNAL) / 100))
+    values = VALUES / VALUES.std(axis=0)
+    path = stages(name, values, Target((100 * values[:, 0] + values[:, 3] + 0.1 * SIGNAL) / 100))
     kept = [tuple(np.flatnonzero(stage.form.weights)) for stage in path]
     assert kept[0] == (0,)
     assert 3 in kept[1]
@@ -158,6 +161,25 @@ def test_a_barely_penalised_model_reaches_the_least_piecewise_linear_loss(name):
     least = target.losses(solve(VALUES, target, 0).apply(VALUES)).mean()
     reached = target.losses(stages(name, VALUES, target)[-1].held_out).mean()
     assert reached == pytest.approx(least, rel=2e-3 if name in ("ridge", "elastic_net") else 2e-4)
+
+
+def test_rows_too_many_for_a_linear_program_are_all_learned_from():
+    target = target_of(kinks=Kinks.pinball(0.8))
+    least = target.losses(solve(VALUES, target, 0).apply(VALUES)).mean()
+    (stage,) = stages_of("least_squares", lesson_of(target, VALUES, VALUES, seconds=1e-6))
+    assert least < target.losses(stage.held_out).mean() < 1.002 * least
+
+
+@pytest.mark.parametrize("classes", [0, 2])
+def test_the_terms_that_a_lasso_picks_are_fitted_afresh(classes):
+    target = target_of(classes)
+    (picked,), (relaxed,) = (stages(name, VALUES, target, alpha=0.1) for name in ("lasso", "polynomial_lasso"))
+    kept = picked.form.weights[:, 0] != 0
+    assert 0 < kept.sum() < len(kept)
+    theirs = linear_model.LogisticRegression(C=1 / STEADYING) if classes else linear_model.LinearRegression()
+    expected = np.zeros(len(kept))
+    expected[kept] = theirs.fit(VALUES[:, kept].astype(float), target.values).coef_.ravel()
+    np.testing.assert_allclose(relaxed.form.weights[:, 0], expected, atol=3e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -257,9 +279,3 @@ def test_a_bad_setting_is_refused_by_name(name, value):
         with pytest.raises(ValueError, match=f"{name}.{key} must be"):
             learner.steps({**learner.defaults, key: value}, Shape(ROWS, 6, 1, 5.0))
             stages(name, VALUES, target_of(2), **{key: value})
-
-
-def test_scales_that_the_user_chose_are_kept():
-    learner, matrix = discover()["ridge"], Matrix(VALUES * np.float32([1, 10, 100, 1, 1, 1]), (0,) * 6)
-    (step,) = learner.steps(learner.defaults, Shape(ROWS, 6, 1, 5.0, is_scaled=True))
-    np.testing.assert_allclose(step.fit(matrix, target_of(), 0)[1].values.std(axis=0), matrix.values.std(axis=0), 1e-4)

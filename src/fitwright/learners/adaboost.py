@@ -12,6 +12,7 @@ from itertools import islice
 import numpy as np
 
 from fitwright.features.group_means import GroupMeans
+from fitwright.learners.centred import row_weights
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage
 from fitwright.learners.sklearn_trees import IMPORT_SECONDS, Grower, as_form, leaf_numbers, tree_seconds
 from fitwright.learners.stated import MOST_TREES, Stated, stage_lengths
@@ -48,7 +49,7 @@ def rounds(lesson: Lesson, plan: Plan) -> Iterator[tuple[Trees, float]]:
     """Each tree and its say, until one is perfect or no better than chance."""
     values, target = lesson.matrix.values, lesson.target
     grower, random = Grower(values, target), np.random.default_rng(lesson.seed)
-    weights = np.ones(len(target)) if target.weights is None else target.weights.astype(np.float64)
+    weights = row_weights(target)
     floor = LEAST_WEIGHT * (weights > 0)
     rivals = max(len(np.unique(target.values[weights > 0])) - 1, 1) if target.classes else 1
     options = {"max_depth": plan.depth, "min_samples_leaf": plan.leaf_rows, "max_features": plan.column_share}

@@ -11,7 +11,7 @@ from fitwright.model.forms.trees import Trees
 from fitwright.problem.target import Target
 
 MOST_CELLS = 2_000_000  # of one fold's splits and leaves, to bound the size of a model
-SPACE = {
+SPACE: dict[str, Span | tuple[float, ...]] = {
     "depth": Span(3, 8),
     "rate": Span(0.03, 0.3),
     "penalty": Span(0.3, 30.0),

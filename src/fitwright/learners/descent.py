@@ -3,7 +3,7 @@
 scikit-learn's solvers cannot be interrupted, warn when they stop early, and know only the classes that a fold holds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from fitwright.model.forms.linear import Linear
 from fitwright.problem.target import Target
 
 IMPORT_SECONDS = 0.5
-OPTIONS = {"maxiter": 1000, "gtol": 3e-6, "ftol": 1e-12}
+THOROUGH = {"maxiter": 1000, "gtol": 3e-6, "ftol": 1e-12}
+# Along a path each penalty carries on from the last, and this takes a quarter of the time for nearly the same loss.
+BRISK = {"maxiter": 150, "gtol": 3e-5, "ftol": 1e-8}
 ANCHOR = 1e-3  # holds each intercept near the prior, so that a class without rows gets a finite one
 ROUNDING = 0.01  # of the corners of a piecewise-linear loss, in standard deviations of the target
 
 
-def descended(lesson: Lesson, alphas: Iterable[float], l1_ratio: float) -> Iterator[Linear]:
+def descended(lesson: Lesson, alphas: Sequence[float], l1_ratio: float) -> Iterator[Linear]:
     """Minimises `mean loss + alpha * (l1_ratio * Σ |w| + (1 - l1_ratio) * Σ w² / 2)`, each from the solution before.
 
     Under an L1 penalty a coefficient is the difference of two parts that are not negative, which makes the objective
@@ -48,13 +50,14 @@ def descended(lesson: Lesson, alphas: Iterable[float], l1_ratio: float) -> Itera
         by_shift = (pulls.sum(axis=0) + ANCHOR * shift) / total
         return float(value), np.append(by_part * units, by_shift / np.sqrt(bend))
 
+    options = BRISK if len(alphas) > 1 else THOROUGH
     for alpha in alphas:
         l1, l2 = alpha * l1_ratio, alpha * (1 - l1_ratio)
         # In these units every variable is about equally curved, whatever the scales of the columns.
         units = 1 / np.sqrt(curvatures + l2)
         start = np.append(parts / units, shift * np.sqrt(bend))
         bounds = Bounds(lows, np.inf) if l1_ratio else None
-        found = minimize(objective, start, (units, l1, l2), "L-BFGS-B", True, bounds=bounds, options=OPTIONS)
+        found = minimize(objective, start, (units, l1, l2), "L-BFGS-B", True, bounds=bounds, options=options)
         parts, shift = unpacked(found.x, units)
         slopes = np.tensordot(signs, parts, 1)
         yield Linear(slopes.astype(np.float32), (prior + shift - means @ slopes).astype(np.float32))

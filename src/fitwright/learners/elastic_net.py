@@ -11,6 +11,7 @@ from fitwright.learners.penalty_paths import least_shrunk, sparse_penalties
 from fitwright.learners.plain_basis import likely_width, plain_basis
 from fitwright.learners.staging import staged
 from fitwright.learners.stated import Stated
+from fitwright.model.forms.linear import Linear
 
 LEAST_RATIO = 0.05  # for placing the path: a pure ridge penalty never empties the model
 
@@ -21,14 +22,16 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
 
 
 def stages(lesson: Lesson, alpha: float, l1_ratio: float) -> Iterator[Stage]:
+    return staged(lesson, forms(lesson, alpha, l1_ratio))
+
+
+def forms(lesson: Lesson, alpha: float, l1_ratio: float) -> Iterator[Linear]:
     """One model or, if `alpha` is 0, ever less penalised ones."""
     is_program = lesson.target.kinks is not None and l1_ratio == 1
     alphas = [alpha] if alpha else _path(lesson, l1_ratio, 4 if is_program else 2)
     if is_program:
-        forms = linear_program.solved(lesson, alphas, 0.5 if alpha else 0.15)
-    else:
-        forms = descent.descended(lesson, alphas, l1_ratio)
-    return staged(lesson, least_shrunk(forms))
+        return least_shrunk(linear_program.solved(lesson, alphas, 0.5 if alpha else 0.15))
+    return least_shrunk(descent.descended(lesson, alphas, l1_ratio))
 
 
 def _path(lesson: Lesson, l1_ratio: float, step: float) -> list[float]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fitwright.learners.centred import row_weights
 from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Skill, Stage
 from fitwright.learners.metric import RELEVANCES, metric_columns, metric_steps
 from fitwright.learners.stated import Stated
@@ -24,7 +25,7 @@ def choices(settings: Settings) -> tuple[int, float]:
 
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     k, power = choices(settings)
-    weights = np.ones(len(lesson.target), np.float32) if lesson.target.weights is None else lesson.target.weights
+    weights = row_weights(lesson.target).astype(np.float32)
     rows = np.flatnonzero(weights)
     target, points = lesson.target.take(rows), lesson.matrix.values[rows]
     counts = sorted({min(count, len(rows)) for count in ([k] if k else COUNTS)})

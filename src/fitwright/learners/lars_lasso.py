@@ -15,6 +15,7 @@ from fitwright.learners.stated import Stated
 from fitwright.model.forms.linear import Linear
 
 IMPORT_SECONDS = 2.0
+TIE_BREAK = 1e-5  # the most by which a column is stretched: the path goes astray where two columns are the same
 # A filter that is put back afterwards is not safe among threads, so this one stays, and names only these messages.
 HARMLESS = "Regressors in active set degenerate|Early stopping the lars path"
 
@@ -31,7 +32,9 @@ def _forms(lesson: Lesson, alpha: float) -> Iterator[Linear]:
 
     warnings.filterwarnings("ignore", HARMLESS)
     problem = Centred.of(lesson.matrix.values, lesson.target)
-    design, (rows, width) = problem.design, problem.design.shape
+    rows, width = problem.design.shape
+    stretches = 1 + TIE_BREAK * np.random.default_rng(0).random((width, 1))
+    design = problem.design * stretches.T
     alphas = [alpha] if alpha else sparse_penalties(design, problem.answers, problem.total)
     wanted = np.array(alphas) * problem.total / rows  # scikit-learn takes the mean over rows, not over weights
     products = None if problem.is_wide else design.T @ design
@@ -43,14 +46,14 @@ def _forms(lesson: Lesson, alpha: float) -> Iterator[Linear]:
         )
         # Between its corners the path is straight.
         slopes[:, :, output] = np.array([np.interp(-wanted, -corners, line) for line in path]).T
-    yield from map(problem.form, slopes)
+    yield from map(problem.form, slopes * stretches)
 
 
 def cost(settings: Settings, shape: Shape) -> Cost:
     width = likely_width(shape)
     side = min(shape.rows, width)
     seconds = shape.rows * width * (2e-8 + 4e-11 * side) + shape.outputs * side * (2e-4 + 2e-9 * side * width)
-    return Cost(seconds, 24.0 * shape.rows * (width + shape.outputs) + 60.0 * side * width, IMPORT_SECONDS)
+    return Cost(seconds, 32.0 * shape.rows * (width + shape.outputs) + 60.0 * side * width, IMPORT_SECONDS)
 
 
 def most_rows(settings: Settings, shape: Shape) -> int:

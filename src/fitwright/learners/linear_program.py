@@ -1,10 +1,11 @@
 """The linear model with the least piecewise-linear loss, found exactly by HiGHS."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fitwright.learners.centred import row_weights
+from fitwright.learners.descent import descended
 from fitwright.learners.learner import Lesson
 from fitwright.model.forms.linear import Linear
 from fitwright.problem.target import Target
@@ -56,10 +57,18 @@ def most_rows(columns: int, seconds: float, knots: int = 1) -> int:
     return max(int(seconds / (1e-5 + 2e-8 * columns**2) / knots), FEWEST_ROWS)
 
 
-def solved(lesson: Lesson, penalties: Iterable[float], share: float) -> Iterator[Linear]:
-    """A model for each L1 penalty, from as many rows as let one solution take this share of the fold's time."""
+def solved(lesson: Lesson, penalties: Sequence[float], share: float) -> Iterator[Linear]:
+    """A model for each L1 penalty, exact if one solution takes no more than this share of the fold's time.
+
+    Otherwise the loss has its corners rounded, which costs far less than leaving out rows would.
+    """
     values, kinks = lesson.matrix.values, lesson.target.kinks
-    rows = slice(most_rows(values.shape[1], share * lesson.shape.seconds, len(kinks.knots) if kinks else 1))
+    # The solver's work follows the cells that differ from their column's median.
+    sample = values[:500]
+    width = round(np.sqrt(values.shape[1] * np.count_nonzero(sample != np.median(sample, axis=0)) / len(sample)))
+    if len(values) > most_rows(width, share * lesson.shape.seconds, len(kinks.knots) if kinks else 1):
+        yield from descended(lesson, penalties, 1)
+        return
     for l1 in penalties:
         lesson.check()
-        yield solve(values[rows], lesson.target.take(rows), l1)
+        yield solve(values, lesson.target, l1)

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fitwright.compiling import compiled_loosely
+from fitwright.learners.bands import bands_of
+from fitwright.learners.centred import row_weights
 from fitwright.learners.kernel_centres import spans_between
 from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Span, Stage
 from fitwright.learners.metric import RELEVANCES, metric_columns, metric_steps
@@ -25,6 +27,7 @@ MOST_PROTOTYPES = 2500  # of all the classes together, unless the number is stat
 VOTERS = 12  # the nearest prototypes, which share the answer
 POWERS = (2.0, 4.0, 8.0, 16.0, 32.0)
 STEEPNESS = 4.0  # of the loss in the margin: the steeper, the more only rows near a border count
+FAR = np.float32(1e38)
 CHUNK_CELLS = 2e7  # of work between two checks
 
 
@@ -46,11 +49,7 @@ def band_count(rows: int) -> int:
 
 
 def labels_of(target: Target) -> np.ndarray:
-    if target.classes:
-        return target.values.astype(np.int64)
-    edges = np.quantile(target.values, np.linspace(0, 1, band_count(len(target)) + 1)[1:-1])
-    # A value that many rows share, such as 0, gets a band of its own.
-    return np.searchsorted(edges, target.values) + np.searchsorted(edges, target.values, side="right")
+    return (target.values if target.classes else bands_of(target.values, band_count(len(target)))).astype(np.int64)
 
 
 def cluster_means(points: np.ndarray, weights: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -103,7 +102,7 @@ def _learn(
 ) -> None:
     """Each row draws the nearest prototype of its own class, and pushes away the nearest of any other."""
     for row in rows:
-        point, own, other, to_own, to_other = points[row], -1, -1, 1e300, 1e300
+        point, own, other, to_own, to_other = points[row], -1, -1, FAR, FAR
         for index in range(len(prototypes)):
             square = np.float32(0)
             for axis in range(len(point)):
@@ -127,7 +126,7 @@ def _learn(
 def as_form(prototypes: np.ndarray, owners: np.ndarray, points: np.ndarray, target: Target) -> Neighbours:
     """With the sharpness of voting that suits a sample of the training rows best."""
     ones, voters = np.ones(len(prototypes), np.float32), min(VOTERS, len(prototypes))
-    weights = np.ones(len(target)) if target.weights is None else target.weights
+    weights = row_weights(target)
     if target.classes > 2:
         form = Neighbours.of_classes(prototypes, ones, owners, target.classes, voters, 0.0)
     else:
@@ -146,7 +145,7 @@ def as_form(prototypes: np.ndarray, owners: np.ndarray, points: np.ndarray, targ
 
 def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     plan = Plan.of(settings)
-    weights = np.ones(len(lesson.target), np.float32) if lesson.target.weights is None else lesson.target.weights
+    weights = row_weights(lesson.target).astype(np.float32)
     rows = np.flatnonzero(weights)
     points, target = lesson.matrix.values[rows], lesson.target.take(rows)
     labels, before = labels_of(target), -1

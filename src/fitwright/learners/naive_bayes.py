@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fitwright.features.step import starts_of
+from fitwright.learners.bands import bands_of
 from fitwright.learners.centred import row_weights
 from fitwright.learners.class_sums import class_sums
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage
@@ -54,12 +55,8 @@ def _forms(lesson: Lesson, smoothings: Sequence[float], bins: int, alpha: float,
 
 
 def _binned(target: Target, bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """Classes of about equally many rows, and the mean of each. Equal values stay together."""
-    count = min(bins, max(len(target) // FEWEST_ROWS, 2))
-    edges = np.quantile(target.values, np.arange(1, count) / count)
-    # A value that many rows share gets a class to itself, whichever side of it the others lie on.
-    ties = np.searchsorted(edges, target.values, "right") - np.searchsorted(edges, target.values) > 1
-    _, labels = np.unique(2 * np.searchsorted(edges, target.values) + ties, return_inverse=True)
+    """Each row's band, and the mean of each band."""
+    labels = bands_of(target.values, min(bins, max(len(target) // FEWEST_ROWS, 2)))
     weights = row_weights(target) + 1e-30
     return labels, (np.bincount(labels, weights * target.values) / np.bincount(labels, weights)).astype(np.float32)
 
@@ -99,7 +96,6 @@ LEARNER = Learner(
     name="naive_bayes",
     about="naive Bayes; a number is predicted through ranges of it",
     fit=fit,
-    steps=lambda settings, shape: (),
     cost=cost,
     most_rows=lambda settings, shape: max(int(min(5e6 * shape.seconds, 1e7) / shape.columns), 2000),
     defaults={"alpha": 1.0, "var_smoothing": 0.0, "bins": 10, "trust": 1.0},

@@ -3,19 +3,20 @@
 NumPy solves them in less time than scikit-learn takes to import, and one matrix of products serves every penalty.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitwright.learners.centred import Centred
+from fitwright.learners.centred import Centred, row_weights
 from fitwright.learners.learner import Cost, Lesson, Shape, Stage
 from fitwright.learners.leave_one_out import left_out
+from fitwright.model.forms.linear import Linear
 
 DEPENDENT = 1e-11  # a direction with less than this share of the greatest variance holds only rounding
-VANISHING = 1e-8  # of the summed weight: a penalty that acts as the least-norm solution does
+VANISHING = 1e-6  # of the summed weight: a penalty that acts as the least-norm solution does
 
 
-def solutions(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
+def forms(lesson: Lesson, penalties: Sequence[float]) -> Iterator[Linear]:
     """Minimises `Σ weight * error² + penalty * Σ coefficient²`. With no penalty, ties go to the least norm."""
     lesson.check()
     problem = Centred.of(lesson.matrix.values, lesson.target)
@@ -23,20 +24,23 @@ def solutions(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
     products = design @ design.T if problem.is_wide else design.T @ design
     wanted = problem.answers if problem.is_wide else design.T @ problem.answers
     for penalty in penalties:
-        lesson.check()
         if penalty:
             solved = np.linalg.solve(products + np.diag(penalty + DEPENDENT * np.diag(products)), wanted)
         else:
             solved = np.linalg.pinv(products, DEPENDENT, hermitian=True) @ wanted
-        form = problem.form(design.T @ solved if problem.is_wide else solved)
+        yield problem.form(design.T @ solved if problem.is_wide else solved)
+
+
+def solutions(lesson: Lesson, penalties: Sequence[float]) -> Iterator[Stage]:
+    values, target = lesson.matrix.values, lesson.target
+    for penalty, form in zip(penalties, forms(lesson, penalties), strict=True):
         if lesson.leaves_one_out:
-            values, target = lesson.matrix.values, lesson.target
             with_ones = np.column_stack([values, np.ones(len(values), np.float32)])
-            each = np.append(np.full(values.shape[1], penalty or VANISHING * problem.total), 0)
+            each = np.append(np.full(values.shape[1], penalty or VANISHING * row_weights(target).sum()), 0)
             yield Stage(form, left_out(with_ones, target.columns(), target.weights, each, form.apply(values)))
         else:
             yield Stage(form, form.apply(lesson.valid))
-    lesson.check()
+        lesson.check()
 
 
 def cost(shape: Shape, width: int) -> Cost:

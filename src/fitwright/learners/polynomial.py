@@ -16,8 +16,8 @@ from fitwright.learners.stated import Stated
 HIGHEST_DEGREE = 12
 
 
-def products(settings: Settings) -> Products:
-    stated = Stated("polynomial", settings)
+def products(settings: Settings, learner: str = "polynomial") -> Products:
+    stated = Stated(learner, settings)
     return Products(stated.whole("degree", 1, HIGHEST_DEGREE), stated.whole("terms", HIGHEST_DEGREE, 5000))
 
 
@@ -35,17 +35,16 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     return ridge.stages(lesson, alpha)
 
 
-def width(settings: Settings, shape: Shape) -> int:
-    step = products(settings)
+def width(step: Products, shape: Shape) -> int:
     return likely_width(shape) + min(math.comb(likely_width(shape) + step.degree, step.degree), step.most)
 
 
 def cost(settings: Settings, shape: Shape) -> Cost:
-    return (descent.cost if shape.classes else normal_equations.cost)(shape, width(settings, shape))
+    return (descent.cost if shape.classes else normal_equations.cost)(shape, width(products(settings), shape))
 
 
 def most_rows(settings: Settings, shape: Shape) -> int:
-    return (descent.most_rows if shape.classes else normal_equations.most_rows)(shape, width(settings, shape))
+    return (descent.most_rows if shape.classes else normal_equations.most_rows)(shape, width(products(settings), shape))
 
 
 LEARNER = Learner(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from fitwright.features.step import starts_of
+from fitwright.learners.centred import row_weights
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Span, Stage
 from fitwright.learners.metric import RELEVANCES, metric_columns, metric_steps
 from fitwright.learners.sklearn_trees import IMPORT_SECONDS
@@ -24,9 +25,8 @@ from fitwright.model.forms.trees import Trees
 KERNELS = ("rbf", "linear", "poly")
 C_PATH = (1.0, 4.0, 16.0, 64.0, 256.0)
 LOGIT = 3.0  # of a row on the margin
-MOST_PAIRED_CLASSES = (
-    40  # with more, each class has one machine, against the rows that are likeliest to be taken for it
-)
+# With more classes, each has one machine, against the rows that are likeliest to be taken for it.
+MOST_PAIRED_CLASSES = 40
 RIVAL_ROWS = 60
 MOST_CELLS = 3_000_000  # of one fold's rows, to bound the size of a model
 
@@ -80,7 +80,7 @@ def solver(is_classes: bool) -> type:
 
 def duels_of(lesson: Lesson) -> list[Duel]:
     target = lesson.target
-    rows = np.arange(len(target)) if target.weights is None else np.flatnonzero(target.weights)
+    rows = np.flatnonzero(row_weights(target))
     labels = target.values[rows]
     if not target.classes:
         return [Duel(rows, labels, (0, NO_CLASS))]

@@ -9,6 +9,7 @@ import numpy as np
 
 from fitwright.errors import InputError
 from fitwright.features.group_means import GroupMeans
+from fitwright.learners.centred import row_weights
 from fitwright.learners.learner import Answers, Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage
 from fitwright.learners.sklearn_trees import IMPORT_SECONDS, Grower, as_form, averages, tree_seconds
 from fitwright.learners.stated import MOST_TREES, Stated, stage_lengths
@@ -114,6 +115,6 @@ def _seen(draws: float) -> float:
 
 def _drawn(lesson: Lesson, draws: float, random: np.random.Generator) -> np.ndarray:
     """Each row's weight, times how often a bootstrap sample holds it."""
-    weights = np.ones(len(lesson.target)) if lesson.target.weights is None else lesson.target.weights
+    weights = row_weights(lesson.target)
     rows = np.flatnonzero(weights)
     return weights * np.bincount(random.choice(rows, math.ceil(draws * len(rows))), minlength=len(weights))

@@ -34,7 +34,7 @@ class Trees:
     ) -> "Trees":
         """One tree whose splits and leaves share a numbering, from 0 at the root. A leaf has negative children."""
         is_leaf = children[:, 0] < 0
-        numbers = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(~is_leaf) - 1).astype(np.int32)
+        numbers = np.where(is_leaf, -np.cumsum(is_leaf, dtype=np.int32), np.cumsum(~is_leaf) - 1).astype(np.int32)
         return cls(
             values.shape[1],
             numbers[:1],
