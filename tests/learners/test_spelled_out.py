@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.tree import DecisionTreeRegressor
+from tables import mixed
 
+import fitwright
 from fitwright.features.basis import Basis
 from fitwright.features.encoding import Encoding
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.products import Products
-from fitwright.learners.learner import Lesson, Shape, discover
+from fitwright.learners.sklearn_trees import as_form
 from fitwright.model.forms.linear import Linear
-from fitwright.model.forms.trees import Trees, rounded_down
+from fitwright.model.forms.trees import Trees
 from fitwright.model.simplicity import terms
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Target, probabilities
@@ -43,7 +45,7 @@ DATE, FIGURE = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d)?", r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]
 
 def encoded(frame):
     labelled = frame.with_columns(y=np.random.default_rng(5).normal(size=len(frame)))
-    table = read_training_table(labelled, Problem("y"), 0).table
+    table = read_training_table(labelled, Problem(("y",)), 0).table
     encoding = Encoding.of(table)
     return table.schema, encoding, encoding.matrix(table)
 
@@ -105,7 +107,10 @@ def amount(factor, row, text):
     if re.fullmatch(FIGURE, factor):
         return read(factor)
     value = cell(factor, row)
-    return read(re.search(f"A gap in {factor} counts as (.+)\\.", text)[1]) if value is None else value
+    if value is None:
+        return read(re.search(f"A gap in {factor} counts as (.+)\\.", text)[1])
+    held = re.search(f"^{re.escape(factor)} is held between (.+) and (.+)\\.", text, re.MULTILINE)
+    return min(max(value, read(held[1])), read(held[2])) if held else value
 
 
 def worth(term, row, text):
@@ -125,7 +130,7 @@ def by_scorecard(text, row, outputs):
     for card in text.split("\n\nAdd up")[0].split("\n\n"):
         header, *lines = card.splitlines()
         start, reasons = 0, header.index("  points") + 1
-        for name in re.finditer(r'"(\w+)"', header):
+        for name in re.finditer(r'"([\w ]+)"', header):
             cells = [(line[start : name.end()].strip(), line[reasons:].removesuffix(" to start")) for line in lines]
             points[name[1]] = sum(worth(each.lstrip("+") + reason, row, text) for each, reason in cells if each)
             start = name.end()
@@ -154,18 +159,12 @@ def any_linear(values, outputs):
 
 
 def as_tree(values, answers):
-    tree = DecisionTreeRegressor(min_samples_leaf=2, random_state=0).fit(values, answers).tree_
-    is_leaf = tree.children_left < 0
-    nodes = np.where(is_leaf, -np.cumsum(is_leaf), np.cumsum(~is_leaf) - 1).astype(np.int32)
-    features = (2 * tree.feature + (tree.missing_go_to_left == 0))[~is_leaf].astype(np.int32)
-    children = nodes[np.column_stack([tree.children_left, tree.children_right])[~is_leaf]]
-    leaves = tree.value[is_leaf, :, 0].astype(np.float32)
-    thresholds = rounded_down(tree.threshold[~is_leaf])
-    return Trees(tree.n_outputs, nodes[:1], np.zeros(1, np.int32), features, thresholds, children, leaves)
+    return as_form(DecisionTreeRegressor(min_samples_leaf=2, random_state=0).fit(values, answers).tree_)
 
 
 SUMS = {
     "plain": [Basis()],
+    "held": [Basis(tame=True)],
     "ramps": [Basis(ramps=3)],
     "bends": [Basis(tame=True, ramps=4)],
     "squares": [Basis(), Products(2, 900)],
@@ -221,21 +220,6 @@ def test_a_leaf_names_the_likely_classes(table):
     assert f'"c" {probabilities(2 * leaves)[1, 2]:.1%}' in text
 
 
-@pytest.mark.parametrize(("name", "law"), [("least_squares", "2 × x"), ("polynomial", "2 × x^2")])
-def test_an_exact_law_is_printed_as_it_was_made(name, law):
-    x, other = np.random.default_rng(3).uniform(1, 9, (2, 300))
-    schema, encoding, matrix = encoded(pl.DataFrame({"x": x, "other": other}))
-    y = 7 - 2 * x ** (1 + law.count("^"))
-    learner, target, shape = discover()[name], Target((y - y.mean()) / y.std()), Shape(300, 2, 1, 5.0)
-    fitted, settings = [], {**learner.defaults, "alpha": 1e-9}
-    for step in learner.steps(settings, shape):
-        transform, matrix = step.fit(matrix, target, 0)
-        fitted.append(transform)
-    (stage,) = learner.fit(Lesson(matrix, tuple(fitted), target, matrix.values, shape, 0), settings)
-    text = spelled_out([*fitted, stage.form], encoding, schema, ["y"], y.std(), np.array([y.mean()]), "number")
-    assert text.split("\n\n")[0] == f"y = 7\n  - {law}"
-
-
 def test_other_chains_are_not_printed(table):
     schema, encoding, matrix = table
     fitted, values = through([GroupMeans(3), Basis()], matrix)
@@ -243,3 +227,71 @@ def test_other_chains_are_not_printed(table):
     for chain in ([*fitted, any_linear(values, 1)], [Trees.joined([tree, tree])]):
         assert terms(chain) is None
         assert spelled_out(chain, encoding, schema, ["y"], 1.0, np.zeros(1), "number") is None
+
+
+def simplest(data, target="y", **options):
+    model = fitwright.fit(data, target, simple=True, trials=1, folds=3, seconds=600, threads=1, quiet=True, **options)
+    assert model.to_dict()["simple_model"] in model.summary()
+    return model, model.to_dict()["simple_model"]
+
+
+def shares(leaf):
+    return {name: float(percent) / 100 for name, percent in re.findall(r'"([\w ]+)" ([\d.]+)%', leaf)}
+
+
+@pytest.mark.parametrize("learner", ["lasso", "polynomial_lasso", "additive", "tree"])
+def test_what_simple_prints_gives_the_models_answers(learner, task):
+    (model, text), new = simplest(mixed(task, 300), learners=learner), mixed(task, 15, seed=1)
+    rows = list(new.iter_rows(named=True))
+    if task == "regression":
+        ours = [read(by_tree(text, row)[4:]) if learner == "tree" else by_formula(text, row) for row in rows]
+        np.testing.assert_allclose(ours, model.predict(new)["prediction"], atol=0.03)
+        return
+    named = model.classes[1:] if task == "binary" else model.classes
+    if learner == "tree":
+        ours = np.array([[shares(by_tree(text, row)).get(name, 0) for name in named] for row in rows])
+    else:
+        ours = probabilities(np.array([by_scorecard(text, row, named) for row in rows]))[:, -len(named) :]
+    np.testing.assert_allclose(ours, model.predict_proba(new)[:, -len(named) :], atol=2e-3)
+
+
+@pytest.mark.parametrize("learner", ["lasso", "ridge"])
+def test_each_of_several_targets_gets_its_formula(learner):
+    data = mixed("regression", 300).with_columns(z=pl.col("y").sin() + pl.col("rate") - 900)
+    model, text = simplest(data, ["y", "z"], learners=learner)
+    for name, formula in zip("yz", text.split("\n\n"), strict=False):
+        ours = [by_formula(f"{formula}\n\n{text}", row) for row in data.head(15).iter_rows(named=True)]
+        np.testing.assert_allclose(ours, model.predict(data.head(15))[f"prediction_{name}"], atol=0.02)
+
+
+def test_a_formula_of_cleaned_values_says_so_and_tells_of_the_floor():
+    data = mixed("regression", 300).with_columns(pl.col("y").clip(50) - 50)
+    model, text = simplest(data, learners="lasso", derive={"both": "size * rate"}, scale={"size": "minmax"})
+    size = pl.col("size")
+    cleaned = data.with_columns(both=size * pl.col("rate"), size=(size - size.min()) / (size.max() - size.min()))
+    ours = np.array([by_formula(text, row) for row in cleaned.head(40).iter_rows(named=True)])
+    assert ours.min() < 0
+    assert "If y comes out below 0, it is 0." in text
+    assert "size * rate" in text.partition("The values are those after cleaning:")[2]
+    np.testing.assert_allclose(np.maximum(ours, 0), model.predict(data.head(40))["prediction"], atol=0.02)
+
+
+def test_an_exact_law_is_printed_as_it_was_made():
+    a, b, other = np.random.default_rng(3).uniform(1, 9, (3, 300))
+    data = pl.DataFrame({"a": a, "b": b, "other": other, "y": 7 + 2 * a * b - 3 * b**2})
+    _, text = simplest(data, learners="polynomial,polynomial_lasso,tree", keep=["a", "b"])
+    assert text.split("\n\n")[0] == "y = 7\n  + 2 × a × b\n  - 3 × b^2"
+
+
+def test_both_models_are_printed_where_a_column_may_be_a_leak():
+    x, other = np.random.default_rng(3).uniform(1, 9, (2, 300))
+    model, text = simplest(pl.DataFrame({"x": x, "other": other, "y": -7 - 2 * x}), learners="least_squares")
+    trusting, cautious = text.split('\n\nWithout "x":\n')
+    assert trusting.startswith('With "x":\ny = -7\n  - 2 × x\n\n')
+    assert by_formula(cautious, {}) == pytest.approx(model.predict({"other": 1})["prediction"][0], abs=0.01)
+
+
+def test_a_model_that_cannot_be_printed_is_said_to_be_so():
+    model = fitwright.fit(mixed("binary"), "y", learners="ridge", simple=True, trials=1, seconds=600, quiet=True)
+    assert model.to_dict()["simple_model"] is None
+    assert any(note.startswith("No formula or small tree") for note in model.notes)

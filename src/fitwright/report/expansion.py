@@ -48,7 +48,7 @@ class Term:
 Pieces = list[tuple[Factor | None, float]]  # a sum of factors times weights, where None is 1
 
 
-def expanded(model: Sum, columns: list[Quantity], gain: float, offset: np.ndarray) -> list[Term]:
+def expanded(model: Sum, columns: list[Quantity], gain: np.ndarray, offset: np.ndarray) -> list[Term]:
     """The constant, and then every term that has a weight."""
     pieces = [_pieces(model.basis, index, columns) for index in range(len(model.basis.sources))]
     inputs = [[index] for index in range(len(pieces))]
@@ -67,15 +67,15 @@ def expanded(model: Sum, columns: list[Quantity], gain: float, offset: np.ndarra
 def notes(terms: list[Term]) -> list[str]:
     """What a reader must know to work these terms out: first about single columns, then about notation."""
     found = dict.fromkeys(note for term in terms for factor in term.factors for note in factor.notes if note)
-    return sorted(found, key=lambda note: not note.startswith("A gap"))
+    return sorted(found, key=lambda note: (not note.startswith("A gap"), " is held " not in note))
 
 
-def _total(parts: list[np.ndarray], factors: tuple[Factor, ...], gain: float) -> tuple[float, ...]:
+def _total(parts: list[np.ndarray], factors: tuple[Factor, ...], gain: np.ndarray) -> tuple[float, ...]:
     """With enough digits that no term is off by more than a ten-thousandth of the target's spread."""
     needed = 1e-4 * gain / max(math.prod(factor.size for factor in factors), 1e-300)
     totals, sizes = np.sum(parts, axis=0), np.abs(parts).sum(axis=0)
     totals[(np.abs(totals) < CANCELLED * sizes) & (np.abs(totals) < needed)] = 0
-    return tuple(rounded(total, float(np.clip(needed, 1e-11 * abs(total), 1e-2 * abs(total)))) for total in totals)
+    return tuple(map(rounded, totals, np.clip(needed, 1e-11 * np.abs(totals), 1e-2 * np.abs(totals))))
 
 
 def _pieces(basis: BasisColumns, index: int, columns: list[Quantity]) -> Pieces:
@@ -92,18 +92,21 @@ def _pieces(basis: BasisColumns, index: int, columns: list[Quantity]) -> Pieces:
 
     start, end, about = column.value(low), column.value(high), (column.note, DAYS * column.is_date)
     is_only = np.count_nonzero((basis.sources == source) & (basis.kinds == RAMP)) == 1
-    if is_only and not bend and start < column.low and end > column.high:
-        mean = column.value(shift)
+    first, last = column.rounded(start), column.rounded(end)
+    if is_only and not bend:
+        mean, least, most = column.value(shift), max(start, column.low), min(end, column.high)
+        mean *= abs(mean) > 1e-7 * (most - least)  # a standardised column's is 0 but for rounding
         # Measured from a nearby round value, a far-off column such as a year needs no long coefficients.
-        is_far = column.is_date or abs(mean) > 5 * (column.high - column.low)
+        is_far = column.is_date or abs(mean) > 5 * (most - least)
         origin = (round(mean) if column.is_date else column.rounded(mean, 1)) if is_far else 0.0
         text = f"({column.name} - {column.written(origin)})".replace(" - -", " + ") if is_far else column.name
         filled = f"A gap in {column.name} counts as {column.written(column.rounded(mean))}."
-        size = max(abs(column.low - origin), abs(column.high - origin))
-        factor = Factor(source, index, text, False, size, (filled, *about, FAR))
+        held = f"{column.name} is held between {column.written(first)} and {column.written(last)}."
+        reach = FAR if start < column.low and end > column.high else held
+        size = max(abs(least - origin), abs(most - origin))
+        factor = Factor(source, index, text, False, size, (filled, *about, reach))
         return [(factor, scale / column.factor), (None, (origin - mean) * scale / column.factor)]
 
-    first, last = column.rounded(start), column.rounded(end)
     text = f"({column.name} from {column.written(first)} to {column.written(last)})"
     if bend:
         text = f"ln(1 + {text} / {figure(rounded(column.factor / bend, 1e-4 * column.factor / bend))})"

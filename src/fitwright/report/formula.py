@@ -26,14 +26,14 @@ def spelled_out(
     encoding: Encoding,
     schema: Schema,
     outputs: Sequence[str],
-    gain: float,
+    gain: float | np.ndarray,
     offset: np.ndarray,
     kind: AnswerKind,
     are_labels: bool = False,
 ) -> str | None:
     """One model's steps and form as text, or None if they are not of a kind that can be read.
 
-    Output k is `gain * answer + offset[k]`, unless the answers are shares. Several log-odds belong to classes of
+    Output k is `gain[k] * answer + offset[k]`, unless the answers are shares. Several log-odds belong to classes of
     which one is true, unless they `are_labels`, each true or false by itself.
     """
     model = readable(chain)
@@ -41,6 +41,7 @@ def spelled_out(
         return None
     if kind == "share":
         gain, offset = 1.0, np.zeros(len(outputs))
+    gain = np.broadcast_to(gain, len(outputs))
     columns, compete = quantities(encoding, schema), len(outputs) > 1 and not are_labels
     if isinstance(model, OneTree):
         return "\n".join(branches(model, columns, partial(_leaf, outputs, gain, offset, kind, compete)))
@@ -90,7 +91,7 @@ def _from_points(outputs: Sequence[str], compete: bool) -> str:
 
 
 def _leaf(
-    outputs: Sequence[str], gain: float, offset: np.ndarray, kind: AnswerKind, compete: bool, answers: np.ndarray
+    outputs: Sequence[str], gain: np.ndarray, offset: np.ndarray, kind: AnswerKind, compete: bool, answers: np.ndarray
 ) -> str:
     values = gain * answers + offset
     if kind == "number":
