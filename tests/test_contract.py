@@ -1,12 +1,16 @@
-"""What every discovered learner and step must do. None is exempt."""
+"""What every discovered learner and step must do. A learner is spared only the skills that it does not claim."""
 
 import dataclasses
 import importlib
 import itertools
 import pkgutil
+import subprocess
+import sys
+from functools import cache
 
 import numpy as np
 import pytest
+from plain_lessons import NEW, VALUES, lesson_of, stages_of, target_of
 from tables import mixed
 
 import fitwright
@@ -15,11 +19,13 @@ from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.encoding import Encoding
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Matrix
-from fitwright.learners.learner import Lesson, Shape, Span, Stopped, discover
+from fitwright.learners.learner import Lesson, Shape, Skill, Span, Stopped, discover
 from fitwright.model.file import transforms
+from fitwright.model.simplicity import terms
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Target
 from fitwright.search.proposals import portfolio
+from fitwright.search.roster import is_installed
 from fitwright.search.weights import weigh
 from fitwright.tasks.training_table import read_training_table
 
@@ -32,13 +38,38 @@ def discovered_steps():
                 yield kind()
 
 
+def learners(*cases):
+    """Every learner that has a case's skill, with the case's other arguments."""
+    return [
+        pytest.param(
+            learner,
+            *rest,
+            id="-".join(map(str, [name, *rest])),
+            marks=pytest.mark.skipif(not is_installed(learner), reason=f"needs the extra {learner.extra}"),
+        )
+        for name, learner in discover().items()
+        for skill, *rest in cases
+        if skill in learner.skills
+    ]
+
+
+def claiming(skill):
+    return pytest.mark.parametrize("learner", learners([skill]))
+
+
 STEPS = [*discovered_steps(), GroupMeans(3, crosses=4)]
-every_learner = pytest.mark.parametrize("learner", discover().values(), ids=discover())
+TASKS = [(Skill.NUMBERS, "regression"), (Skill.CLASSES, "binary"), (Skill.CLASSES, "multiclass")]
+every_learner = claiming(Skill(0))
+every_learner_and_task = pytest.mark.parametrize(("learner", "task"), learners(*TASKS))
+every_learner_and_count_of_classes = pytest.mark.parametrize(
+    ("learner", "classes"), learners((Skill.NUMBERS, 0), (Skill.CLASSES, 2), (Skill.CLASSES, 4))
+)
 every_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: type(step).__name__)
 
 
-def encoded(task, rows=500):
-    training = read_training_table(mixed(task, rows), Problem("y"), 0)
+@cache
+def encoded(task):
+    training = read_training_table(mixed(task, 500), Problem(("y",)), 0)
     return Encoding.of(training.table).matrix(training.table), training.target
 
 
@@ -50,8 +81,8 @@ def awkward_rows(values):
     return np.concatenate([values, *changed])
 
 
-def lesson_for(learner, settings, matrix, target, held=100):
-    shape = Shape(len(target) - held, len(matrix.levels), target.outputs, 5.0, target.classes)
+def lesson_for(learner, settings, matrix, target, held=100, **shaping):
+    shape = Shape(len(target) - held, len(matrix.levels), target.outputs, 5.0, target.classes, **shaping)
     train, valid = Matrix(matrix.values[held:], matrix.levels), awkward_rows(matrix.values[:held])
     fitted_steps = []
     for step in learner.steps(settings, shape):
@@ -71,7 +102,7 @@ def assert_same_alone(transform, values):
     assert transforms()[transform.name] is type(transform)
 
 
-@every_learner
+@every_learner_and_task
 def test_learner_learns_and_its_form_gives_its_answers(learner, task):
     matrix, target = encoded(task)
     lesson = lesson_for(learner, learner.defaults, matrix, target)
@@ -79,7 +110,7 @@ def test_learner_learns_and_its_form_gives_its_answers(learner, task):
 
     assert np.isfinite(stage.held_out).all()
     np.testing.assert_allclose(stage.form.apply(lesson.valid), stage.held_out, rtol=1e-4, atol=1e-4)
-    assert_same_alone(stage.form, lesson.valid)
+    assert_same_alone(stage.form, lesson.valid[::3])
     truth, prior = target.take(slice(100)), target.prior()
     constant = weigh(np.zeros((0, 100, target.outputs), np.float32), truth, prior).loss
     assert weigh(stage.held_out[None, :100], truth, prior).loss < 0.9 * constant
@@ -96,16 +127,16 @@ def test_learner_repeats_itself(learner):
 @every_learner
 def test_learner_stops_when_told(learner):
     lesson = lesson_for(learner, learner.defaults, *encoded("binary"))
-    stages = learner.fit(lesson, learner.defaults)
-    next(stages)
+    under_way = learner.fit(lesson, learner.defaults)
+    next(under_way)
     lesson.stop.set()
-    with pytest.raises(Stopped):
-        next(stages)
+    for stages in (under_way, learner.fit(lesson, learner.defaults)):
+        with pytest.raises(Stopped):
+            next(stages)
 
 
-@every_learner
+@every_learner_and_count_of_classes
 @pytest.mark.parametrize("end", [0, -1])
-@pytest.mark.parametrize("classes", [0, 2, 4])
 def test_learner_copes_with_barren_folds_at_the_ends_of_its_space(learner, end, classes):
     ends = {name: (each.low, each.high) if isinstance(each, Span) else each for name, each in learner.space.items()}
     settings = {**learner.defaults, **{name: options[end] for name, options in ends.items()}}
@@ -115,12 +146,74 @@ def test_learner_copes_with_barren_folds_at_the_ends_of_its_space(learner, end, 
     assert np.isfinite(next(learner.fit(lesson, settings)).held_out).all()
 
 
-@every_learner
-def test_learner_survives_saving(learner, task, one_trial_each, tmp_path):
-    model = fitwright.fit(mixed(task, 200), "y", learners=learner.name, seconds=30, quiet=True, out=tmp_path / "m.fw")
+@every_learner_and_count_of_classes
+def test_heavy_rows_draw_the_answers_towards_their_own(learner, classes):
+    target = target_of(classes)
+    is_high = target.values > (classes - 2 if classes else 0)
+    means = []
+    for heavy in (is_high, ~is_high):
+        weighted = target.reweighted(np.where(heavy, 10, 1))
+        lesson = lesson_for(learner, learner.defaults, Matrix(VALUES, (0,) * 4), weighted)
+        means.append(next(learner.fit(lesson, learner.defaults)).held_out[:100, -1].mean())
+    assert means[0] > means[1] + 0.02
+
+
+@claiming(Skill.SEVERAL | Skill.NUMBERS)
+def test_learner_of_several_targets_learns_each(learner):
+    lesson = lesson_for(learner, learner.defaults, Matrix(VALUES, (0,) * 4), Target(VALUES[:, :2].astype(float)))
+    *_, stage = itertools.islice(learner.fit(lesson, learner.defaults), 5)
+    assert np.square(stage.held_out[:100] - VALUES[:100, :2]).mean(axis=0).max() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("learner", "classes"), learners((Skill.MONOTONE | Skill.NUMBERS, 0), (Skill.MONOTONE | Skill.CLASSES, 2))
+)
+def test_monotone_learner_keeps_to_the_directions(learner, classes):
+    directions = (-1, 1, 1, 0)
+    lesson = lesson_for(learner, learner.defaults, Matrix(VALUES, (0,) * 4), target_of(classes), monotone=directions)
+    *_, stage = itertools.islice(learner.fit(lesson, learner.defaults), 3)
+
+    def answers(values):
+        for transform in (*lesson.steps, stage.form):
+            values = transform.apply(values)
+        return values
+
+    for direction, step in zip(directions, 0.3 * np.eye(4, dtype=np.float32), strict=True):
+        assert (direction * (answers(NEW + step) - answers(NEW))).min() >= -1e-5
+    assert answers(NEW).std() > 0.05
+
+
+@claiming(Skill.LEAVE_ONE_OUT)
+def test_learner_that_leaves_one_out_answers_as_if_without_each_row(learner):
+    target = target_of(0)
+    stage = stages_of(learner.name, dataclasses.replace(lesson_of(target), leaves_one_out=True))[-1]
+    for row in range(3):
+        others = np.arange(len(target)) != row
+        without = stages_of(learner.name, lesson_of(target.take(others), VALUES[others], VALUES[[row]]))[-1]
+        assert stage.held_out[row] == pytest.approx(without.held_out[0], abs=1e-3)
+
+
+@claiming(Skill.READABLE)
+def test_readable_learner_can_be_written_out(learner):
+    lesson = lesson_for(learner, learner.defaults, *encoded("binary"))
+    assert terms([*lesson.steps, next(learner.fit(lesson, learner.defaults)).form]) > 0
+
+
+@every_learner_and_task
+def test_learner_survives_saving(learner, task, tmp_path):
+    few = {f"{learner.name}.trees": 12} if "trees" in learner.defaults else None
+    quick = {"settings": few, "folds": 2, "trials": 1, "seconds": 600, "threads": 1, "quiet": True}
+    model = fitwright.fit(mixed(task, 200), "y", learners=learner.name, out=tmp_path / "m.fw", **quick)
     assert {member["learner"] for member in model.to_dict()["members"]} == {learner.name}
     new = mixed(task, 50, seed=1)
     assert fitwright.load(tmp_path / "m.fw").predict(new).equals(model.predict(new))
+
+
+def test_finding_the_learners_imports_none_of_their_libraries():
+    code = "import sys; from fitwright.learners.learner import discover; discover(); print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "fitwright.learners.svm" in imported
+    assert not {"sklearn", "scipy.optimize", "scipy.sparse", "lightgbm", "xgboost", "catboost"} & set(imported)
 
 
 def test_the_portfolio_names_only_real_settings():

@@ -85,7 +85,7 @@ def test_ridge_path_matches_scikit_learn(classes):
 
 def test_kernel_on_rows_matches_scikit_learn():
     points, answers = VALUES[:200], SIGNAL[:200, None].astype(np.float32)
-    region = kernel.fit_region(points, answers, points, 2.0, [0.1])
+    region = kernel.fit_region(points, answers, None, points, 2.0, [0.1])
     exact = np.exp(-region.sharpness * np.linalg.norm(VALUES[:, None] - points, axis=2))
     theirs = KernelRidge(alpha=0.1, kernel="precomputed").fit(exact[:200], answers - answers.mean()).predict(exact)
     np.testing.assert_allclose(
@@ -103,16 +103,16 @@ def test_centres_are_means_of_several_different_rows():
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_network_slopes_match_finite_differences(classes):
     values = np.column_stack([GAPPY[:32, :3], np.arange(32) % 5]).astype(np.float32)
-    target, settings = target_of(classes).take(slice(32)), network.LEARNER.defaults
+    target, settings = target_of(classes).take(slice(32)).reweighted(1 + np.arange(32) % 3), network.LEARNER.defaults
     knots, matrix = Positions(4).fit(Matrix(values, (0, 0, 0, 5)), target, 0)
     lesson, random = lesson_of(matrix, target, (knots,)), np.random.default_rng(0)
     layout = network.lay_out(lesson, settings, random)
     state = network.starting_state(layout, lesson, settings, random)
     state[network_training.VALUE] += 0.1 * random.standard_normal(state.shape[1], np.float32)
-    start, answers = state[network_training.VALUE].copy(), target.values.astype(np.float32)[None]
-    keep_all = np.ones(10_000, np.float32)
+    start, answers = state[network_training.VALUE].copy(), np.column_stack([target.values, target.weights])
+    keep_all, kind = np.ones(10_000, np.float32), network_training.Loss.of(target)
     network_training.train(
-        layout, state, matrix.values[None], answers, classes, keep_all, np.zeros(1, int), np.zeros(1), 4.0, 0
+        layout, state, matrix.values[None], np.float32([answers]), kind, keep_all, np.zeros(1, int), np.zeros(1), 4.0, 0
     )
 
     def loss(parameters):
