@@ -24,15 +24,16 @@ from threadpoolctl import threadpool_limits
 import fitwright
 from fitwright.data.raw import DEFAULTS
 from fitwright.features.encoding import Encoding
-from fitwright.learners.learner import Learner, Span, discover
+from fitwright.learners.learner import Learner, Shape, Span, discover
 from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.record import Recipe
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Target
+from fitwright.search.folding import choose_folding
 from fitwright.search.proposals import SPACE_OF_ALL
 from fitwright.search.trial import Trial
-from fitwright.search.workspace import Workspace, choose_folding
+from fitwright.search.workspace import Workspace
 from fitwright.tasks.new_data import labelled
 from fitwright.tasks.training_table import read_training_table
 
@@ -77,20 +78,22 @@ def collect(folder: Path, name: str, wanted: list[list[Any]], store: Path, secon
     if all(path.exists() for path in paths):
         return
     about = json.loads((folder / "index.json").read_text())[name]
-    training = read_training_table(folder / f"{name}.train.parquet", Problem(about["target"], about["task"]), 0)
-    encoding, target, units = Encoding.of(training.table), training.target, training.meaning.units
+    problem = Problem((about["target"],), about["task"])
+    training = read_training_table(folder / f"{name}.train.parquet", problem, 0)
+    encoding, target, (units,) = Encoding.of(training.table), training.target, training.meaning.units
     matrix = encoding.matrix(training.table)
     parts = list(
-        labelled(training.table.schema, (), training.meaning.target, folder / f"{name}.test.parquet", DEFAULTS)
+        labelled(training.intake, training.meaning, problem.cleaning, folder / f"{name}.test.parquet", DEFAULTS)
     )
     test_values = np.concatenate([encoding.apply(part.table) for part in parts])[:MOST_TEST_ROWS]
-    truth = np.concatenate([part.truth for part in parts])[:MOST_TEST_ROWS]
+    truth = np.concatenate([part.cases.truth for part in parts])[:MOST_TEST_ROWS]
     test = Target(truth if target.classes else (truth - units.centre) / units.scale, target.classes)
 
     folding = choose_folding(len(target), len(matrix.levels), target.outputs, seconds, 2, 8e9, 0)
     folds = min(folding.trained, MOST_FOLDS)
     folding = replace(folding, parts=folds if folding.repeatable else folding.parts, trained=folds)
-    workspace = Workspace(matrix, target, folding, 2 * seconds / folds, np.zeros(len(target), bool), cache_bytes=1e9)
+    shape = Shape(len(target), len(matrix.levels), target.outputs, 2 * seconds / folds, target.classes)
+    workspace = Workspace(matrix, target, folding, shape, np.zeros(len(target), bool), cache_bytes=1e9)
     (store / name).mkdir(parents=True, exist_ok=True)
     np.savez(
         store / name / "truth.npz",
@@ -136,6 +139,7 @@ def main() -> None:
     wanted = [
         [name, settings]
         for name, learner in discover().items()
+        if learner.is_automatic(Shape(1000, 10, 1, options.seconds))
         for settings in drawn(learner, round(options.each * learner.share))
     ]
     wanted = json.loads(options.settings.read_text()) if options.settings else wanted

@@ -8,6 +8,8 @@ import polars as pl
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 QUICK = {"seconds": 1.0, "quiet": True}
+# Ends a search by its work and not by the clock, so a slow machine changes nothing.
+ONCE = {"trials": 1, "seconds": 600, "quiet": True}
 LINEAR = {"learners": "linear", "quiet": True}
 
 

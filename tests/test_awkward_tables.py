@@ -12,11 +12,11 @@ CASES = sorted(path.parent for path in (SHARED / "awkward").glob("*/case.json"))
 
 
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
-def test_case(folder, command, one_trial_each):
+def test_case(folder, command):
     case = json.loads((folder / "case.json").read_text(encoding="utf-8"))
     expect, train, new = case["expect"], next(folder.glob("train.*")), next(folder.glob("new.*"))
     steps = {
-        "fit": ("fit", train, "--target", case["target"], "--out", "model.fw", "--seconds", 9),
+        "fit": ("fit", train, "--target", case["target"], "--out", "model.fw", "--seconds", 9, "--trials", 1),
         "predict": ("predict", "model.fw", new, "--out", "answers.csv"),
     }
     said = ""

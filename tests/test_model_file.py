@@ -8,11 +8,11 @@ import polars as pl
 import pytest
 import safetensors.numpy
 from polars.testing import assert_frame_equal
-from tables import ROOT, mixed
+from tables import ONCE, ROOT, mixed
 
 import fitwright
 from fitwright import InputError
-from fitwright.model.file import ARRAYS, DOCUMENT, transforms
+from fitwright.model.file import ARRAYS, DOCUMENT, FORMAT, transforms
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -75,7 +75,7 @@ def test_altered_arrays_are_refused_or_harmless(task, tmp_path):
 def test_newer_and_oversized_files_are_refused(tmp_path):
     document, arrays = parts_of(FIXTURES / "format_1_binary.fw")
     with pytest.raises(InputError, match="upgrade fitwright"):
-        fitwright.load(write(tmp_path / "m.fw", document | {"format": 2}, arrays))
+        fitwright.load(write(tmp_path / "m.fw", document | {"format": FORMAT + 1}, arrays))
     document["model"]["cautious"]["blend"]["nodes"][0]["transform"]["transform"] = "os.system"
     with pytest.raises(InputError, match="does not know"):
         fitwright.load(write(tmp_path / "m.fw", document, arrays))
@@ -89,22 +89,23 @@ def test_a_file_holds_no_identifier_or_text_cell(tmp_path, compiled):
     frame = mixed("binary").with_columns(
         email=pl.Series([f"person{row}@example.org" for row in range(400)]),
         customer=pl.Series([f"secret-{row % 130}" for row in range(400)]),
+        brand=pl.Series([f"secret make {row % 131}" for row in range(400)]),
         remark=pl.Series(
             [f"The parcel of client {row} was left with a neighbour on the landing" for row in range(400)]
         ),
         size=pl.col("size").cast(pl.String).replace(str(mixed("binary")["size"][0]), "call Mrs Secret"),
     )
     model = fitwright.fit(frame, "y", seconds=1.5, quiet=True, out=tmp_path / "m.fw")
-    assert "customer" in model.columns
+    assert "brand" in model.columns
     with zipfile.ZipFile(tmp_path / "m.fw") as archive:
         content = b"".join(map(archive.read, archive.namelist())).lower()
     assert not [word for word in (b"example.org", b"secret", b"parcel") if word in content]
 
 
 @pytest.mark.parametrize("include_rows", [False, True])
-def test_the_kernel_keeps_rows_only_when_allowed(include_rows, one_trial_each):
+def test_the_kernel_keeps_rows_only_when_allowed(include_rows):
     frame = mixed("regression", 120).select("size", "rate", "y")
-    model = fitwright.fit(frame, "y", learners="kernel", include_rows=include_rows, quiet=True)
+    model = fitwright.fit(frame, "y", learners="kernel", include_rows=include_rows, **ONCE)
     blend = model._core.cautious.blend
     results, gaps = [frame.drop("y").to_numpy(order="c").astype(np.float32)], []
     for node in blend.nodes:

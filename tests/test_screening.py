@@ -98,7 +98,7 @@ def test_rows_without_a_target_are_counted_and_rare_classes_kept():
     model = fitwright.fit(mixed("binary").with_columns(y=labels), "y", **LINEAR)
     assert model.classes == ["late", "lost", "on time"]
     assert model.to_dict()["rows"] == 397
-    assert 'Left out 3 rows with no value for "y".' in model.notes
+    assert 'Found 3 rows with no value for "y".' in model.notes
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import nnls
-from tables import LINEAR, QUICK, mixed
+from tables import LINEAR, ONCE, QUICK, mixed
 
 import fitwright
 from fitwright.learners import lightgbm_library
@@ -129,8 +129,8 @@ def test_with_no_time_there_is_still_a_linear_model():
     assert any("only a baseline" in note for note in model.notes)
 
 
-def test_a_limit_on_latency_gives_a_lighter_model_and_says_what_it_cost(models, one_trial_each):
-    light = fitwright.fit(mixed("regression"), "y", max_latency_ms=0.25, quiet=True)
+def test_a_limit_on_latency_gives_a_lighter_model_and_says_what_it_cost(models):
+    light = fitwright.fit(mixed("regression"), "y", max_latency_ms=0.25, **ONCE)
     assert len(light._core.cautious.blend.nodes) < len(models["regression"]._core.cautious.blend.nodes) / 2
     assert any("latency" in note for note in light.notes)
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
@@ -50,7 +50,7 @@ class _Auto(BaseEstimator):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         is_frame, fewest = hasattr(X, "columns"), FEWEST_ROWS if is_training else 1
         checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": fewest, "dtype": "numeric"}
-        (raw,) = from_memory(validate_data(self, X, reset=is_training, skip_check_array=is_frame, **checks), ())
+        raw = from_memory(validate_data(self, X, reset=is_training, skip_check_array=is_frame, **checks))
         if is_training:
             check_consistent_length(range(raw.rows), y)
             self._names = raw.names
@@ -78,6 +78,7 @@ class AutoClassifier(ClassifierMixin, _Auto):
 
     def fit(self, X: Any, y: Any) -> Self:
         raw, labels = self._raw(X, y, is_training=True), column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:

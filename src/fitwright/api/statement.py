@@ -119,7 +119,7 @@ def _pairs(given: Mapping[str, Any], keyword: str, form: str) -> list[tuple[Any,
     for pair, parts in zip(pairs, split, strict=True):
         if len(parts) != 2:
             raise InputError(f"--{keyword} takes {form}, not {quote(pair)}.")
-    return [tuple(part.strip() if isinstance(part, str) else part for part in parts) for parts in split]  # type: ignore[misc]
+    return [tuple(part.strip() if isinstance(part, str) else part for part in parts) for parts in split]
 
 
 def _number(value: Any, keyword: str) -> float:
@@ -162,7 +162,7 @@ def _validation(given: Mapping[str, Any]) -> Validation:
     gap = f"{gap.total_seconds():f}s" if hasattr(gap, "total_seconds") else gap  # type: ignore[union-attr]
     folds, repeats = plain(given.get("folds")), plain(given.get("repeats"))
     return Validation(
-        method and Method(method),
+        Method(method) if method else None,
         folds,
         repeats,
         _column(given, "group"),
@@ -188,21 +188,17 @@ def _setting(value: Any) -> Any:
         if ".." in value:
             return dict(zip(("low", "high"), map(_typed, value.split("..", 1)), strict=True))
         return list(map(_typed, value.split(","))) if "," in value else _typed(value)
-    if (
-        isinstance(value, tuple)
-        and len(value) == 2
-        and all(type(plain(end)) in (int, float) and not isinstance(end, bool) for end in value)
-    ):
+    if isinstance(value, tuple) and len(value) == 2 and all(map(_is_number, value)):
         return {"low": plain(value[0]), "high": plain(value[1])}
     if isinstance(value, Mapping):
         raise InputError('--set takes a value, a list of values or a range such as "1..9", not a table.')
-    return (
-        [_setting(each) for each in value]
-        if isinstance(value, Iterable)
-        else value
-        if isinstance(value, bool)
-        else plain(value)
-    )
+    if isinstance(value, Iterable):
+        return [_setting(each) for each in value]
+    return plain(value) if _is_number(value) else value
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def _typed(text: str) -> Any:

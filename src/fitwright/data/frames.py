@@ -22,6 +22,8 @@ def from_memory(data: Any, expect: Sequence[str] = ()) -> RawTable:
         return _from_mapping(data)
     if isinstance(data, list | tuple):
         return from_records(data)
+    if isinstance(data, RawTable):
+        return data
     if isinstance(data, pl.DataFrame):
         return from_polars(data)
     if isinstance(data, np.ndarray):

@@ -8,11 +8,13 @@ from fitwright.model.decision import Decision
 from fitwright.model.meaning import Meaning
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.criteria import Criterion, Pursuit
-from fitwright.problem.target import NUMBERS, Task
+from fitwright.problem.target import NUMBERS, Task, probabilities
 
 MOST_ROWS = 20_000
 TRIES = 21
 SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # a lone peak among the tries is likelier luck
+MOST_MIXTURES = 200
+_TUNED = (Pursuit.TILT, Pursuit.MIXTURE)
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class Judge:
     def decision(self, cases: Cases, answers: Answers) -> Decision:
         """The answers are held-out ones."""
         pursuit = self.criterion.pursuit
-        if pursuit is Pursuit.TILT:
+        if pursuit in _TUNED:
             rows = slice(None, None, -(-len(cases) // MOST_ROWS))
-            return self._tuned(cases.take(rows), answers.take(rows))
+            return (self._tuned if pursuit is Pursuit.TILT else self._together)(cases.take(rows), answers.take(rows))
         if self.meaning.task is Task.ORDINAL and pursuit in (Pursuit.MEDIAN, Pursuit.SQUARED_STEPS):
             places = np.arange(len(self.meaning.outputs), dtype=np.float64)
             return Decision(np.abs(places - places[:, None])[None] ** (1 if pursuit is Pursuit.MEDIAN else 2))
@@ -36,7 +38,7 @@ class Judge:
 
     def fairly_decided(self, cases: Cases, answers: Answers, half: np.ndarray) -> Answers:
         """Each half of the rows by a rule that was tuned on the other."""
-        if self.criterion.pursuit is not Pursuit.TILT or half.all() or not half.any():
+        if self.criterion.pursuit not in _TUNED or half.all() or not half.any():
             return self.decided(self.decision(cases, answers), cases, answers)
         parts = [
             self.decided(self.decision(cases.take(~rows), answers.take(~rows)), cases.take(rows), answers.take(rows))
@@ -61,6 +63,19 @@ class Judge:
             if merits.max() > most:
                 best, most = decisions[int(merits.argmax())], merits.max()
         return best
+
+    def _together(self, cases: Cases, answers: Answers) -> Decision:
+        """Scales each mixture's probability until it is expected as often as it occurs."""
+        mixtures, which, counts = np.unique(cases.truth > 0, axis=0, return_inverse=True, return_counts=True)
+        common = np.argsort(-counts, kind="stable")[: min(MOST_MIXTURES, np.count_nonzero(counts > 1))]
+        if len(common) < 2:
+            return Decision()
+        joint = Decision(mixtures=mixtures[common], favours=np.zeros(len(common)))
+        chances, factors = probabilities(joint.merits(answers.values[np.isin(which, common)])), np.ones(len(common))
+        for _ in range(10):
+            factors *= (counts[common] + 1) / (factors * (1 / (chances @ factors) @ chances) + 1)
+        choices = Decision(), replace(joint, favours=np.log(factors))
+        return max(choices, key=lambda each: self.criterion.measure(cases, self.decided(each, cases, answers)).value)
 
     def _lines_of_tilts(self, cases: Cases, answers: Answers) -> list[np.ndarray]:
         """Each is (tries, outputs), and runs smoothly from one extreme to another."""

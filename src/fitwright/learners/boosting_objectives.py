@@ -47,7 +47,8 @@ def _binned(lesson: Lesson, by_query: bool = False) -> Binned:
         answers = target.values
         if by_query and target.queries is not None:
             order = np.argsort(target.queries, kind="stable")
-            values, target, sizes = values[order], target.take(order), np.unique(target.queries, return_counts=True)[1]
+            sizes = np.unique(target.queries, return_counts=True)[1]
+            values, target = values[order], target.take(order)
             grades, answers = np.unique(target.values, return_inverse=True)
             answers = answers if len(grades) <= MOST_GRADE else answers * 5 // len(grades)
         bins = 63 if len(target) < 4000 else 255

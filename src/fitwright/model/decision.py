@@ -14,11 +14,17 @@ from fitwright.problem.target import ONE_CLASS, Task
 class Decision:
     costs: np.ndarray | None = None  # as in `Terms`; the class of least expected cost is chosen
     tilt: np.ndarray | None = None  # added to the log-odds of each class or label, or to each number
+    # Where all of a row's labels must be right: the mixtures on offer, and the log of how much commoner each is than
+    # independent labels would make it.
+    mixtures: np.ndarray | None = None
+    favours: np.ndarray | None = None
 
     def taken(self, task: Task, answers: Answers, amounts: np.ndarray | None) -> Answers:
         values, bounds = answers.values, answers.bounds
         if task in ONE_CLASS:
             return Answers(values, None, self._classes(values, amounts))
+        if self.mixtures is not None:
+            return Answers(values, None, self.mixtures[self.merits(values).argmax(axis=1)])
         if task is Task.MULTILABEL:
             return Answers(values, None, values > (0.5 if self.tilt is None else 1 / (1 + np.exp(self.tilt))))
         if self.tilt is None:
@@ -27,6 +33,11 @@ class Decision:
         if bounds is not None:
             bounds = np.stack([np.minimum(bounds[..., 0], values), np.maximum(bounds[..., 1], values)], axis=-1)
         return Answers(values, bounds)
+
+    def merits(self, chances: np.ndarray) -> np.ndarray:
+        """Each mixture's log-probability for each row, up to a constant."""
+        odds = np.log(chances + 1e-12) - np.log(1 - chances + 1e-12)
+        return np.einsum("rl,ml->rm", odds, self.mixtures) + self.favours  # type: ignore[arg-type]
 
     def _classes(self, chances: np.ndarray, amounts: np.ndarray | None) -> np.ndarray:
         if self.costs is None:
@@ -40,3 +51,6 @@ class Decision:
         count = len(meaning.outputs)
         require(self.costs is None or (shaped(self.costs, np.float64, -1, count, count) and len(self.costs) > 0))
         require(self.tilt is None or shaped(self.tilt, np.float64, count))
+        if self.mixtures is not None:
+            require(meaning.task is Task.MULTILABEL, shaped(self.mixtures, np.bool_, -1, count), len(self.mixtures) > 0)
+            require(self.favours is not None and shaped(self.favours, np.float64, len(self.mixtures)))

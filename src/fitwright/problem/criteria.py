@@ -30,6 +30,7 @@ class Pursuit(Enum):
 
     NOTHING = auto()
     TILT = auto()  # the decision is tuned on held-out answers
+    MIXTURE = auto()  # labels are chosen together, as one of the mixtures that occur
     MEDIAN = auto()
     RELATIVE_MEDIAN = auto()  # rows count by one over their size
     LOGARITHM = auto()
@@ -62,7 +63,8 @@ _ALL = (
     Criterion("brier", chances.brier, _CLASSES),
     Criterion("roc_auc", chances.roc_auc, _CLASSES, True, Range.SHARE),
     Criterion("average_precision", chances.average_precision, _CLASSES, True, Range.SHARE),
-    Criterion("accuracy", choices.accuracy, _CLASSES, True, Range.SHARE),
+    Criterion("accuracy", choices.accuracy, ONE_CLASS, True, Range.SHARE),
+    Criterion("accuracy", choices.accuracy, _LABELS, True, Range.SHARE, Pursuit.MIXTURE),
     Criterion("accuracy@K", chances.top_accuracy, ONE_CLASS, True, Range.SHARE),
     Criterion("balanced_accuracy", choices.balanced_accuracy, ONE_CLASS, True, Range.SHARE, Pursuit.TILT),
     Criterion("f1", choices.f1, _CLASSES, True, Range.SHARE, Pursuit.TILT),

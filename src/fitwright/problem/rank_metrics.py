@@ -46,7 +46,7 @@ def ndcg(cases: Cases, answers: Answers, terms: Terms) -> Measure:
 def mean_average_precision(cases: Cases, answers: Answers, terms: Terms) -> Measure:
     lists = _Lists(cases, answers.values)
     relevant = cases.truth[lists.order] > 0
-    found = np.cumsum(relevant)
+    found = np.cumsum(relevant.astype(np.int64))
     found -= (found - relevant)[lists.firsts]
     findable = np.minimum(lists.sums(relevant), terms.depth or np.inf)
     return lists.mean(lists.sums(relevant * found / lists.places, terms.depth), findable)

@@ -93,8 +93,7 @@ def cost_table(costs: tuple[str, ...], target: TargetColumn) -> tuple[np.ndarray
     for (true, predicted), (factor, column) in stated.items():
         table[0, true, predicted] = 0
         table[1 + columns.index(column) if column else 0, true, predicted] = factor
-    never_worse = (table[:, :, :, None] <= table[:, :, None, :]).all(axis=(0, 1, 3)) if classes <= 50 else []
-    for choice in np.flatnonzero(never_worse):
+    for choice in np.flatnonzero((table <= table.min(axis=2, keepdims=True)).all(axis=(0, 1))):
         raise InputError(
             f"With these costs, always answering {quote(target.labels[choice])} is best, so there is nothing to "
             "learn. Each is --cost TRUE:PREDICTED=AMOUNT, where a gain is negative."

@@ -67,6 +67,8 @@ def metrics(evaluations: dict[str, Evaluation]) -> str:
         about = ""
         if name in ("sensitivity", "specificity", "f1"):
             about = " (mean of classes)" if first.positive is None else f" (for {quote(first.positive)})"
+        elif name == "accuracy" and "hamming_loss" in names:
+            about = " (all labels right)"
         rows.append([title(name) + about, *(number(each.metrics.get(name)) for each in evaluations.values())])
     return columns(rows)
 
@@ -107,9 +109,8 @@ def decision_lines(model: Model) -> list[str]:
     if positive is None or (decision.costs is None and decision.tilt is None):
         return []
     if decision.costs is not None and len(decision.costs) > 1:
-        return [
-            f"Each row gets the answer of least expected cost, given its {listing([each.name for each in model.roles.amounts])}."
-        ]
+        amounts = listing([each.name for each in model.roles.amounts])
+        return [f"Each row gets the answer of least expected cost, given its {amounts}."]
     if decision.costs is not None:
         regrets = decision.costs[0, :, 1 - positive] - decision.costs[0, :, positive]
         if regrets[positive] <= 0:
@@ -118,9 +119,8 @@ def decision_lines(model: Model) -> list[str]:
     else:
         assert decision.tilt is not None
         odds = math.exp(decision.tilt[1 - positive] - decision.tilt[positive])
-    return [
-        f"It answers {quote(model.meaning.outputs[positive])} where that has a probability above {odds / (1 + odds):.3g}."
-    ]
+    label = quote(model.meaning.outputs[positive])
+    return [f"It answers {label} where that has a probability above {odds / (1 + odds):.3g}."]
 
 
 def summary(model: Model) -> str:

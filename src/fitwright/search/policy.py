@@ -5,7 +5,7 @@ Each learner gets time in proportion to its weight in the current blend, plus a 
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,6 +27,7 @@ MOST_AWAITED_FOLDS = 50
 HALF_LIVES = (0.0, 0.1, 0.3, 0.03)  # taken in turn by a learner's trials, when rows have times
 TRIAL_FEE = 0.02  # of the time, charged for each trial, or a quick learner would flood the blend with near copies
 BLENDING_SHARE = 0.04  # of the time
+LABELLED_SHARE = 0.15  # of the time, before unlabelled rows join in
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Family:
     weight: float = 0.0
     excuse: str = ""  # why it is out of the search
     failure: str = ""  # the last error of one of its trials
+    is_taught: bool = False  # its trials learn from the unlabelled rows too
 
     @property
     def seconds(self) -> float:
@@ -49,27 +51,26 @@ class Policy:
         workspace: Workspace,
         learners: Sequence[Learner],
         course: Course,
-        deadline: float,
         memory: float,
         allowance: Allowance,
-        earlier: Sequence[Trial] = (),
+        teach: Callable[[list[Trial]], Sequence[Learner]] | None = None,
     ) -> None:
-        """After `earlier` trials, which stay in the blend, the new ones learn from the unlabelled rows too."""
+        """`teach` labels the unlabelled rows by the trials so far, and says which learners should study them."""
         self.workspace, self.threads, self._budget = workspace, course.threads, course.budget
-        self.started, self._deadline, self._memory = time.monotonic(), deadline, memory
-        self._is_teaching, self._most_nanoseconds = (
-            bool(earlier),
-            allowance.members if self._budget.max_latency_ms else math.inf,
-        )
-        seed, stated = workspace.folding.seed, self._budget.settings
-        self.families = [Family(learner, Proposals(learner, seed, stated.get(learner.name))) for learner in learners]
-        self.trials = list(earlier)
+        self.started, self._deadline, self._memory = time.monotonic(), course.deadline, memory
+        self._most_nanoseconds = allowance.members if self._budget.max_latency_ms else math.inf
+        self._teach, self.families = teach, list(map(self._new_family, learners))
+        self.trials: list[Trial] = []
         self.weights: dict[Trial, float] = {}
         self.loss = math.inf
         self.converged = False
-        self._ended = set(earlier)
+        self._ended: set[Trial] = set()
         self._history: list[tuple[float, int, float]] = []  # time, trials ended, loss of the blend
         self._next_blend = self._blend_seconds = 0.0
+
+    def _new_family(self, learner: Learner, is_taught: bool = False) -> Family:
+        proposals = Proposals(learner, self.workspace.folding.seed, self._budget.settings.get(learner.name))
+        return Family(learner, proposals, is_taught=is_taught)
 
     @property
     def deadline(self) -> float:
@@ -85,6 +86,23 @@ class Policy:
         )
 
     def next_job(self) -> tuple[Trial, int] | None:
+        spent = (time.monotonic() - self.started) / max(self._deadline - self.started, 1e-9)
+        is_due = spent > LABELLED_SHARE and not self._budget.trials and bool(self.weights)
+        if self._teach and spent < 1 and is_due:
+            self._call_students()
+        job = self._next_job()
+        if job is None and self._teach and spent < 1 and (self.converged or all(each.is_over for each in self.trials)):
+            self._call_students()
+            return self._next_job()
+        return job
+
+    def _call_students(self) -> None:
+        teach, self._teach = self._teach, None
+        if teach and (students := teach(self.trials)):
+            self.families += [self._new_family(learner, is_taught=True) for learner in students]
+            self.converged = False
+
+    def _next_job(self) -> tuple[Trial, int] | None:
         offers = [(trial, *offer) for trial in self.trials if (offer := trial.next_fold())]
         for trial, fold, begins in offers:
             if not begins or _is_baseline(trial):
@@ -128,18 +146,17 @@ class Policy:
         if (proposed := family.proposals.peek()) is None:
             return None
         number, is_printed = len(family.trials) + 1, budget.simple and Skill.READABLE in learner.skills
-        settings = proposed | ({TAUGHT: True} if self._is_teaching else {}) | ({BEND: False} if is_printed else {})
+        settings = proposed | ({TAUGHT: True} if family.is_taught else {}) | ({BEND: False} if is_printed else {})
         if workspace.target.times is not None:
             settings[HALF_LIFE] = HALF_LIVES[(number - 1) % len(HALF_LIVES)]
         if not self._can_afford(family, settings):
             return None
         family.proposals.take()
         name = f"{learner.name} {number}" if learner.space else learner.name
-        name += (
-            "".join(f" {key}={_brief(settings[key])}" for key in family.proposals.swept) + " taught" * self._is_teaching
-        )
+        name += "".join(f" {key}={_brief(settings[key])}" for key in family.proposals.swept)
+        name += " taught" * family.is_taught
         # A sweep is compared on the same folds, and guessed labels belong to the first dealing.
-        is_fresh = workspace.folding.repeatable and not self._is_teaching and not family.proposals.swept
+        is_fresh = workspace.folding.repeatable and not family.is_taught and not family.proposals.swept
         recipe = Recipe(name, learner.name, settings, workspace.folding.seed + number, (number - 1) // 2 * is_fresh)
         family.trials.append(Trial(learner, recipe, workspace, self._most_nanoseconds, is_printed))
         self.trials.append(family.trials[-1])
@@ -170,16 +187,15 @@ class Policy:
 
     def refuse_bad_settings(self) -> None:
         for family in self.families:
-            if (
-                family.failure
-                and family.learner.name in self._budget.settings
-                and not any(each.losses for each in family.trials)
-            ):
+            is_set = family.learner.name in self._budget.settings and not family.is_taught
+            if is_set and family.failure and not any(each.losses for each in family.trials):
                 raise InputError(f"The learner {family.learner.name} failed with its --set: {family.failure}")
 
     def notes(self) -> list[str]:
         skipped: dict[str, list[str]] = {}
         for family in self.families:
+            if family.is_taught:
+                continue
             if family.excuse or not any(trial.losses for trial in family.trials):
                 skipped.setdefault(family.excuse or "no model was ready in time", []).append(family.learner.name)
         notes = [f"Skipped {', '.join(names)}: {why.rstrip('.')}." for why, names in skipped.items()]
@@ -201,7 +217,7 @@ class Policy:
             family.excuse = why
 
     def _family(self, trial: Trial) -> Family:
-        return next(family for family in self.families if family.learner is trial.learner)
+        return next(family for family in self.families if trial in family.trials)
 
     def review(self, trial: Trial) -> None:
         """After a trial has been scored, or has ended."""

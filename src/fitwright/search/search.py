@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from fitwright.errors import InputError
-from fitwright.learners.learner import Skill
+from fitwright.learners.learner import Learner, Skill
 from fitwright.machine import free_bytes
 from fitwright.model.record import Plan, Recipe
 from fitwright.problem.validation import MOST_FOLDS
@@ -27,7 +27,8 @@ from fitwright.search.workspace import Workspace
 
 LATE = "Starting and reading used up the time, so this is only a baseline. Give more --seconds."
 INTERRUPTED = "Interrupted: this is the best model so far."
-LABELLED_SHARE = 0.3  # of the time, before unlabelled rows join in
+STUDENTS = ("network", "boosting", "kernel")
+TEACHING = Allowance(5e4, 0, fewest_folds=1)  # teachers answer every unlabelled row once for each fold
 
 
 def search(course: Course, allowance: Allowance) -> Found:
@@ -35,36 +36,37 @@ def search(course: Course, allowance: Allowance) -> Found:
     # A search that ends by its work must not depend on how long reading took.
     seconds = budget.seconds if budget.trials else max(course.deadline - time.monotonic(), 0.1)
     pool = rows_to_teach(len(course.unlabelled), course.target, seconds * course.threads, course.validation.method)
-    workspace = _workspace(course, seconds, memory, pool, allowance)
+    workspace = _workspace(course, seconds, memory, allowance)
     learners = [adapted(learner, course.target) for learner in roster(budget, course.known, course.shape)]
     if not workspace.folding.trained and not any(Layout.of(each, {}, workspace).leaves_one_out for each in learners):
         raise InputError(
             f"Leaving one out would take {workspace.folding.parts:,} fits of each model, and the limit is "
             f"{MOST_FOLDS:,}: a closed form exists only for numbers under squared error. Use --folds 10."
         )
-    pool *= not workspace.folding.refits
-    first_ends = course.deadline - (1 - LABELLED_SHARE) * seconds * bool(pool and not budget.trials)
-    policy = Policy(workspace, learners if course.matrix.levels else [], course, first_ends, memory, allowance)
-    interrupted = _run(policy, course)
+    teachers: list[Candidate] = []
+
+    def teach_students(trials: list[Trial]) -> list[Learner]:
+        first_dealt = [trial for trial in _eligible(trials, course) if not trial.recipe.repeat]
+        teachers.extend(_chosen(first_dealt, workspace, TEACHING))
+        if not teachers:
+            return []
+        workspace.taught = teach(workspace, teachers, course.unlabelled[:pool], course.threads)
+        return [learner for learner in learners if learner.name in (budget.learners or STUDENTS)]
+
+    lessons = teach_students if pool and not workspace.folding.refits else None
+    policy = Policy(workspace, learners if course.matrix.levels else [], course, memory, allowance, lessons)
+    interrupted = schedule.run(policy, course.threads, lambda: course.tick(len(policy.trials), policy.loss))
     if interrupted and not any(trial.best for trial in policy.trials):
         raise KeyboardInterrupt  # there is no model to keep
     policy.refuse_bad_settings()
     notes = [LATE] if is_late else [INTERRUPTED] if interrupted else policy.notes()
-    labelled_only, teachers = _eligible(policy.trials, course), list[Candidate]()
-    if pool and not is_late and not interrupted:
-        teachers = _chosen([trial for trial in labelled_only if not trial.recipe.repeat], workspace, Allowance(3e5))
-    if teachers:
-        workspace.taught = teach(workspace, teachers, course.unlabelled[:pool], course.threads)
-        students = [learner for learner in learners if learner.name != BASELINE or BASELINE in budget.learners]
-        policy = Policy(workspace, students, course, course.deadline, memory, allowance, policy.trials)
-        interrupted = _run(policy, course)
-        notes = [note for note in notes if not note.startswith("Stopped")] + [INTERRUPTED] * interrupted
 
-    found = _selected(course, workspace, policy.trials, allowance)
-    if any(recipe.settings.get(TAUGHT) for recipe in found.plan.recipes):
-        plan = replace(found.plan, teachers=tuple(each.recipe for each in teachers), taught_rows=pool)
-        alone = cross_validated([trial.kept for trial in labelled_only], workspace, allowance)
-        found = replace(found, plan=plan, otherwise=found.otherwise | {"From the labelled rows alone": alone})
+    found = _selected(course, workspace, [each for each in policy.trials if not _is_taught(each.recipe)], allowance)
+    taught = _selected(course, workspace, policy.trials, allowance) if workspace.taught else found
+    losses = [workspace.truth.losses(each.scores).sum() for each in (found, taught)]
+    if losses[1] < losses[0] and any(map(_is_taught, taught.plan.recipes)):
+        plan = replace(taught.plan, teachers=tuple(each.recipe for each in teachers), taught_rows=pool)
+        found = replace(taught, plan=plan, otherwise=taught.otherwise | {"From the labelled rows alone": found.scores})
         notes.append(f"Learned from {pool:,} unlabelled rows too, since validation favoured it.")
     elif len(course.unlabelled):
         why = "validation showed no gain" if teachers else "they are too few, or do not suit this problem"
@@ -72,11 +74,13 @@ def search(course: Course, allowance: Allowance) -> Found:
     return replace(found, notes=(*notes, *found.notes), interrupted=interrupted)
 
 
-def _workspace(course: Course, seconds: float, memory: float, pool: int, allowance: Allowance) -> Workspace:
+def _is_taught(recipe: Recipe) -> bool:
+    return TAUGHT in recipe.settings
+
+
+def _workspace(course: Course, seconds: float, memory: float, allowance: Allowance) -> Workspace:
     target, budget, threads = course.target.take(~course.sealed), course.budget, course.threads
     usual = choose_folding(len(target), course.shape.columns, target.outputs, seconds, threads, memory, budget.seed)
-    if pool and usual.repeatable:  # every fold will have to learn the unlabelled rows
-        usual = replace(usual, parts=min(usual.parts, 4), trained=min(usual.parts, 4))
     folding = as_stated(usual, course.validation, target, course.gap)
     # Where a member will be one model, that model should have seen every row.
     folding = replace(folding, refits=folding.refits or budget.simple or allowance.folds < Allowance.folds)
@@ -84,10 +88,6 @@ def _workspace(course: Course, seconds: float, memory: float, pool: int, allowan
     return Workspace(
         course.matrix, course.target, folding, shape, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
     )
-
-
-def _run(policy: Policy, course: Course) -> bool:
-    return schedule.run(policy, course.threads, lambda: course.tick(len(policy.trials), policy.loss))
 
 
 def _eligible(trials: Sequence[Trial], course: Course) -> list[Trial]:

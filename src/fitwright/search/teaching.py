@@ -22,8 +22,10 @@ from fitwright.search.workspace import Taught, Workspace
 NEIGHBOURS = 6
 PULLS = (0.0, 0.6, 0.9, 0.98)  # of the neighbours against a row's own belief; 0 is plain self-training
 ROUNDS = 20
+SHARPNESS = 2.5  # the power to which beliefs are raised
 MOST_ROWS = 20_000
 ROWS_A_SECOND = 250  # of one core
+ROWS_LEARNED_A_SECOND = 700  # of those that one fold has
 FEWEST_FOR_EACH_LABELLED = 0.5
 MOST_FOR_EACH_LABELLED = 30
 MOST_CELLS = 2e6
@@ -45,9 +47,8 @@ def teach(workspace: Workspace, teachers: Sequence[Candidate], pool: np.ndarray,
     answers = target.take(labelled).columns()
 
     def beliefs(number: int) -> list[np.ndarray]:
-        chain = 0 if workspace.folding.refits else number
         parts = [
-            ("", weight, each.link, [each.chains[chain]])
+            ("", weight, each.link, [each.chains[number]])
             for each, weight in zip(teachers, weights.members, strict=True)
         ]
         own = target.expected(Blend.of(parts, weights.offset).scores(values)).astype(np.float32)
@@ -60,10 +61,11 @@ def teach(workspace: Workspace, teachers: Sequence[Candidate], pool: np.ndarray,
     errors = np.zeros(len(PULLS))
     for fold, spread in zip(folds, by_fold, strict=True):
         held = np.searchsorted(labelled, fold.valid)
-        errors += [
-            np.sum((_hardened(each[len(pool) + held], target).columns() - answers[held]) ** 2) for each in spread
-        ]
-    return Taught(pool, [_hardened(spread[int(errors.argmin())][: len(pool)], target) for spread in by_fold])
+        errors += [np.sum((_firm(each[len(pool) + held], target) - answers[held]) ** 2) for each in spread]
+    random = np.random.default_rng(workspace.folding.seed)
+    guessed = [_drawn(spread[int(errors.argmin())][: len(pool)], target, random) for spread in by_fold]
+    each = max(int(ROWS_LEARNED_A_SECOND * workspace.shape.seconds), len(labelled))
+    return Taught(pool, guessed, min(len(pool), each))
 
 
 def _graph(matrix: Matrix, workers: ThreadPoolExecutor) -> Any:
@@ -77,9 +79,8 @@ def _graph(matrix: Matrix, workers: ThreadPoolExecutor) -> Any:
     half_squares, near = np.einsum("rc,rc->r", points, points) / 2, min(NEIGHBOURS, count - 1)
 
     def nearest(start: int) -> np.ndarray:
-        return np.argpartition(half_squares - points[start : start + 256] @ points.T, near, axis=1)[
-            :, : near + 1
-        ].copy()
+        remoteness = half_squares - points[start : start + 256] @ points.T
+        return np.argpartition(remoteness, near, axis=1)[:, : near + 1].copy()
 
     ends = np.concatenate(list(workers.map(nearest, range(0, count, 256)))).ravel()
     links = sparse.csr_array(
@@ -97,12 +98,22 @@ def _spread(own: np.ndarray, graph: Any, known: np.ndarray, answers: np.ndarray,
     return beliefs
 
 
-def _hardened(beliefs: np.ndarray, like: Target) -> Target:
-    """The likeliest labels, each counting by how sure it is."""
+def _drawn(beliefs: np.ndarray, like: Target, random: np.random.Generator) -> Target:
+    """Labels drawn from sharpened beliefs, so that a student keeps some doubt. Each counts by how sure it is."""
     shape = (len(beliefs), *like.values.shape[1:])
     if not like.classes:
         return Target(beliefs.reshape(shape).astype(np.float64), weights=np.full(len(beliefs), 0.3, np.float32))
+    logs = SHARPNESS * np.log(beliefs + 1e-9)
     if like.classes > 2:
-        return Target(beliefs.argmax(axis=1), like.classes, weights=beliefs.max(axis=1) ** 2)
+        labels = (logs + random.gumbel(size=logs.shape)).argmax(axis=1)
+        return Target(labels, like.classes, weights=beliefs.max(axis=1) ** 2)
+    odds = logs - SHARPNESS * np.log(np.maximum(1 - beliefs, 0) + 1e-9) + random.logistic(size=logs.shape)
     sureness = np.abs(2 * beliefs - 1).mean(axis=1) ** 2 + 1e-3
-    return Target((beliefs > 0.5).reshape(shape).astype(np.intp), 2, weights=sureness)
+    return Target((odds > 0).reshape(shape).astype(np.intp), 2, weights=sureness)
+
+
+def _firm(beliefs: np.ndarray, like: Target) -> np.ndarray:
+    """The likeliest labels as `Target.columns`, since spreading blurs beliefs even where it corrects them."""
+    if like.classes > 2:
+        return beliefs == beliefs.max(axis=1, keepdims=True)
+    return beliefs > 0.5 if like.classes else beliefs

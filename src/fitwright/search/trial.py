@@ -42,7 +42,7 @@ class Layout:
         if is_bent:
             shape = replace(shape, outputs=1, classes=0)
         if settings.get(TAUGHT) and workspace.taught:
-            shape = replace(shape, rows=shape.rows + len(workspace.taught.values))
+            shape = replace(shape, rows=shape.rows + workspace.taught.each)
         is_plain = not target.classes and target.kinks is None and target.groups is None and not shape.monotone
         if workspace.folding.method is Method.LEAVE_ONE_OUT and is_plain and Skill.LEAVE_ONE_OUT in learner.skills:
             return cls(shape, range(count - 1, count), is_bent, False, True)

@@ -47,6 +47,13 @@ class Taught:
 
     values: np.ndarray
     targets: list[Target]
+    each: int  # how many of them one model learns from
+
+    def of_fold(self, fold: int, most: int) -> tuple[np.ndarray, Target]:
+        """Each fold takes a different stretch, so that together they see all the rows."""
+        count = len(self.values)
+        rows = (fold * count // len(self.targets) + np.arange(min(self.each, most))) % count
+        return self.values[rows], self.targets[fold].take(rows)
 
 
 @dataclass
@@ -148,8 +155,7 @@ class Workspace:
             later = len(rows) - np.searchsorted(np.sort(target.times), target.times, "right")
             target = target.reweighted(0.01 + 0.5 ** (later / len(rows) / view.half_life))
         if view.is_taught and self.taught:
-            room = slice(view.rows - len(rows))
-            values, target = _mixed(values, target, self.taught.values[room], self.taught.targets[view.fold].take(room))
+            values, target = _mixed(values, target, *self.taught.of_fold(view.fold, view.rows - len(rows)))
         if view.is_bent and self.bend:
             target = self.bend.bent(target)
         return Prepared(Matrix(values, self.matrix.levels), (), target, self.matrix.values[fold.valid])

@@ -47,9 +47,8 @@ def aim(targets: Targets, terms: Terms, criterion: str, cases: Cases) -> tuple[M
         numbers = cases.truth.reshape(len(cases), -1).T
         for column, each in zip(columns, numbers, strict=True):
             _check_numbers(each, column.name, task, criterion, pursuit)
-        units, standard = zip(
-            *(_standardised(each, task, pursuit is Pursuit.LOGARITHM) for each in numbers), strict=True
-        )  # type: ignore[assignment]
+        pairs = [_standardised(each, task, pursuit is Pursuit.LOGARITHM) for each in numbers]
+        units, standard = [unit for unit, _ in pairs], [values for _, values in pairs]
         kinks = Kinks.pinball(0.5) if pursuit in (Pursuit.MEDIAN, Pursuit.RELATIVE_MEDIAN) else terms.kinks
         values = np.stack(standard * (len(kinks.starts) if kinks else 1), axis=1)
         kinks = kinks and replace(kinks, starts=kinks.starts * len(columns)).standardised(units[0].scale)

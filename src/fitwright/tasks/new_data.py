@@ -110,7 +110,7 @@ def answer_labelled(model: Model, parts: Iterable[Labelled]) -> tuple[Cases, Ans
         "Left out {} with no readable target.": unlabelled,
         "Counted {} as wrong, for a label that training never had.": (joined.truth < 0).sum()
         * (model.meaning.task in ONE_CLASS),
-        "Found unreadable, unseen or extreme cells in {}; predict names them.": noted,
+        "Found cells that are unreadable, unseen, extreme or against a rule in {}; predict names them.": noted,
         "Answered {} with the help of a suspected leak ({suspects}), which may flatter the score.": helped,
     }
     told = (text.format(counted(int(count), "row"), suspects=suspects) for text, count in notes.items() if count)

@@ -19,6 +19,7 @@ from fitwright.problem.target import NUMBERS, Task
 MOST_CLASSES = 5000
 MOST_TARGETS = tags.MOST_TAGS
 RARE = 5
+_OF_NUMBERS = ("rmse", "mse", "r2", "rmsle", "mape")
 _OPPOSITES = dict(zip(("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n"), strict=True))
 _OPPOSITES |= {no: yes for yes, no in _OPPOSITES.items()}
 
@@ -54,10 +55,16 @@ def read_targets(raw: RawTable, names: list[str], problem: Problem) -> Targets:
         note += " To make each mixture a class, pass --task multiclass." * (task is None)
         return Targets(Task.MULTILABEL, (column,), tags.read_tags(cells, column), (note,))
     # Stakes that are about amounts make numbers of a target that has few values.
-    wants_numbers = problem.stakes.kinks() is not None or problem.criterion in ("rmse", "mse", "r2", "rmsle", "mape")
+    wants_numbers = problem.stakes.kinks() is not None or problem.criterion in _OF_NUMBERS
     implied = False if wants_numbers else True if problem.stakes.costs else None
     as_classes = implied if task is None else task not in (*NUMBERS, Task.RANKING)
-    column, truth, notes = read_target(raw, names[0], problem.reading, as_classes)
+    try:
+        column, truth, notes = read_target(raw, names[0], problem.reading, as_classes)
+    except InputError as error:
+        if task is not None or not wants_numbers:
+            raise
+        stated = problem.stakes.options[0] if problem.stakes.options else f"The criterion {problem.criterion}"
+        raise InputError(f"{stated} does not suit classes. {error}") from None
     if not column.labels:
         return Targets(task or Task.REGRESSION, (column,), truth, notes)
     _check_classes(column, truth, problem)

@@ -146,27 +146,24 @@ def _named(raw: RawTable, names: tuple[str, ...], problem: Problem) -> set[str]:
 
 def _refuse_targets_in_roles(roles: Roles, targets: list[str]) -> None:
     """A weight may be the target itself, as when large sales matter more."""
-    options = {column.name: "--cost" for column in roles.amounts} | {roles.group: "--group", roles.query: "--query"}
-    for name in (options | {roles.time and roles.time.name: "--time"}).keys() & targets:
-        raise InputError(f"{quote(name)} is the target, so it cannot be the column of {options.get(name, '--time')}.")
+    options = {roles.group: "--group", roles.query: "--query", roles.time.name if roles.time else None: "--time"}
+    options |= {column.name: "--cost" for column in roles.amounts}
+    for name in filter(options.get, targets):
+        raise InputError(f"{quote(name)} is the target, so it cannot be the column of {options[name]}.")
 
 
 def _refuse_nothing_to_learn(truth: np.ndarray, targets: Targets, raw: RawTable) -> None:
     columns = targets.columns
     if len(truth) < FEWEST_ROWS:
-        raise InputError(
-            f"{raw.title} has {counted(len(truth), 'row')} with a value for {listing([each.name for each in columns])}. "
-            f"At least {FEWEST_ROWS} are needed."
-        )
-    is_flat = np.ptp(truth.reshape(len(truth), -1), axis=0) == 0
+        rows, names = counted(len(truth), "row"), listing([each.name for each in columns])
+        raise InputError(f"{raw.title} has {rows} with a value for {names}. At least {FEWEST_ROWS} are needed.")
+    truth = truth.reshape(len(truth), -1)
+    is_flat = np.ptp(truth, axis=0) == 0
     if is_flat.all() or (is_flat.any() and targets.task is not Task.MULTILABEL):
-        column, value = (
-            columns[int(is_flat.argmax()) % len(columns)],
-            truth.reshape(len(truth), -1)[0, is_flat.argmax()],
-        )
+        column, value = columns[int(is_flat.argmax()) % len(columns)], truth[0, is_flat.argmax()]
         only = column.labels[int(value)] if column.labels and not column.separator else f"{value:g}"
         raise InputError(
-            f"Every row has the same {quote(column.name)}, {quote(only)}, so there is nothing to learn. Add other cases."
+            f"Every row has the same {quote(column.name)}, {quote(only)}, so there is nothing to learn. Add others."
         )
 
 

@@ -1,0 +1,116 @@
+"""Folds respect what was stated, and the claimed score holds."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from tables import LINEAR, ONCE, mixed
+
+import fitwright
+from fitwright.problem.folds import Folding
+from fitwright.problem.target import Target
+from fitwright.problem.validation import Method
+
+seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+KERNEL = {"learners": "kernel", **ONCE}
+
+
+def visits(patients, seed, name="patient_no"):
+    random = np.random.default_rng(seed)
+    who = random.permutation(np.arange(patients).repeat(4))
+    traits, own = random.normal(size=(patients, 4))[who], random.normal(size=patients)[who]
+    frame = pl.DataFrame(traits + 0.02 * random.normal(size=traits.shape))
+    codes = random.permutation(90_000)[who] + 10_000
+    return frame.with_columns(pl.Series(name, codes), y=traits[:, 0] + own + 0.2 * random.normal(size=len(who)))
+
+
+@seeded
+@given(st.integers(0, 999), st.sampled_from([Method.KFOLD, Method.STRATIFIED, Method.BOOTSTRAP]), st.integers(1, 3))
+def test_no_group_is_on_both_sides(seed, method, repeats):
+    random = np.random.default_rng(seed)
+    target = Target(random.integers(2, size=90), 2, groups=random.integers(25, size=90))
+    folds = Folding(3, 3, 90, seed, method, repeats).split(np.arange(90), target)
+    assert len(folds) == repeats * (1 if method is Method.BOOTSTRAP else 3)
+    for fold in folds:
+        assert len(fold.valid) and not set(target.groups[fold.train]) & set(target.groups[fold.valid])
+
+
+@seeded
+@given(st.integers(0, 999), st.floats(0, 10), st.booleans())
+def test_every_judged_row_is_later_than_the_gap(seed, gap, has_groups):
+    random = np.random.default_rng(seed)
+    groups = random.integers(40, size=200) if has_groups else None
+    target = Target(random.normal(size=200), groups=groups, times=random.integers(60, size=200).astype(float))
+    *folds, served = Folding(4, 4, 200, seed, Method.FORWARD, gap=gap, refits=True).split(np.arange(200), target)
+    assert folds and len(served.train) == 200
+    for fold in folds:
+        assert target.times[fold.train].max() + gap < target.times[fold.valid].min()
+        assert not has_groups or not set(groups[fold.train]) & set(groups[fold.valid])
+
+
+@pytest.mark.parametrize("name", ["patient_no", "h"])
+def test_repeated_entities_are_found_and_the_score_holds_on_new_ones(name):
+    train, new = visits(150, 0, name), visits(1500, 1, name)
+    model = fitwright.fit(train, "y", **KERNEL)
+    assert any(name in note and "--group none" in note for note in model.notes)
+    assert name not in model.columns
+    assert model.score.low < model.evaluate(new).score.value < model.score.high
+    assert fitwright.fit(train, "y", group="none", **KERNEL).score.high < model.score.low
+
+
+def test_a_postal_code_is_a_feature():
+    random = np.random.default_rng(0)
+    area = random.integers(150, size=900)
+    frame = pl.DataFrame({"zip": [f"{1000 + 7 * each:05}" for each in area], "x": random.normal(size=900)})
+    model = fitwright.fit(frame.with_columns(y=random.normal(size=150)[area] + random.normal(size=900)), "y", **LINEAR)
+    assert "zip" in model.columns
+    assert model.to_dict()["validation"]["group"] is None
+
+
+def test_intervals_widen_for_groups():
+    frame = visits(100, 0)
+    grouped, apart = (
+        fitwright.fit(frame, "y", group=each, drop="patient_no", **LINEAR).score for each in ("patient_no", "none")
+    )
+    assert grouped.high - grouped.low > 1.4 * (apart.high - apart.low)
+
+
+def test_drifting_rows_are_judged_forward_and_the_latest_count_for_more():
+    random = np.random.default_rng(0)
+    day, x = np.arange(1300), random.normal(size=1300)
+    whole = pl.DataFrame({"day": np.datetime64("2020-01-01") + day, "x": x})
+    whole = whole.with_columns(y=x * 3 * np.sin(day / 250) + 0.5 * random.normal(size=1300))
+    train, later = whole[:1200], whole[1200:]
+    timed = fitwright.fit(train, "y", time="day", gap="7d", learners="additive", trials=4, quiet=True)
+    shuffled = fitwright.fit(train, "y", learners="additive", trials=4, quiet=True)
+    assert any("--time" in note for note in shuffled.notes)
+    assert timed.evaluate(later).score.value < min(timed.score.high, 0.5 * shuffled.evaluate(later).score.value)
+
+
+def test_a_sealed_test_in_time_is_the_latest_rows():
+    frame = mixed("regression").sort("day")
+    spoiled = frame.with_columns(y=pl.col("y") + 1000 * (pl.int_range(pl.len()) >= 340))
+    facts = fitwright.fit(spoiled, "y", time="day", holdout=0.2, keep="day", **LINEAR).to_dict()
+    assert facts["score"]["value"] < 30 < 500 < facts["test"]["score"]["value"]
+
+
+@pytest.mark.parametrize("method", ["kfold", "stratified", "repeated", "holdout", "loo", "bootstrap"])
+def test_each_method_estimates_the_same_thing(method, task, reopened):
+    frame = mixed(task, 90).select("size", "plan", "y")
+    model = reopened(fitwright.fit(frame, "y", validation=method, **LINEAR))
+    truth = model.evaluate(mixed(task, 2000, seed=1)).score.value
+    assert model.to_dict()["validation"]["method"] == method.replace("repeated", "kfold")
+    assert 0.9 * model.score.low < truth < 1.1 * model.score.high
+
+
+def test_leaving_one_out_has_a_closed_form_for_many_rows():
+    x = np.random.default_rng(0).normal(size=(1200, 41))
+    frame = pl.DataFrame(x[:, :40]).with_columns(y=x.sum(axis=1))
+    small, model = frame[:120], fitwright.fit(frame, "y", validation="loo", **LINEAR)
+    assert model.to_dict()["rows"] == 1200
+    errors = cross_val_predict(LinearRegression(), small.drop("y"), small["y"], cv=LeaveOneOut()) - small["y"]
+    ours = fitwright.fit(small, "y", validation="loo", learners="least_squares", trials=1, quiet=True)
+    assert ours.score.value == pytest.approx((errors**2).mean() ** 0.5, rel=0.02)
