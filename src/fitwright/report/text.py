@@ -189,6 +189,5 @@ def learner_list(learners: list[dict[str, Any]]) -> str:
             lines.append(paragraph(f"  {each['name']:<14} {about}", indent=" " * 17))
             lines += [paragraph(" " * 17 + settings, indent=" " * 17)] * bool(settings)
         parts.append("\n".join(lines))
-    return "\n\n".join(
-        [*parts, "Fix a setting with --set knn.k=5, try several with knn.k=3,5,9, or search knn.k=1..30."]
-    )
+    how = "Fix a setting with --set knn.k=5, try several with knn.k=3,5,9, or search knn.k=1..30."
+    return "\n\n".join([*parts, f"{how}\nMost sizes and penalties of 0 are chosen for you, to suit the table."])
