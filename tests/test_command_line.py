@@ -89,3 +89,9 @@ def test_a_script_needs_no_main_guard_and_help_needs_no_heavy_import(tmp_path, c
         "print(fitwright.fit('train.csv', target='y', seconds=3).task)\n"
     )
     assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True) == "set()\nbinary\n"
+
+
+def test_a_mistake_in_usage_is_json_too(command):
+    status, out, _ = command("fit", "data.csv", "--secnds", 3, "--json")
+    assert status == 2
+    assert "--secnds" in json.loads(out)["error"]

@@ -13,6 +13,8 @@ from scipy.optimize import nnls
 from tables import LINEAR, ONCE, QUICK, mixed
 
 import fitwright
+from fitwright.features.arithmetic import Arithmetic
+from fitwright.features.step import Matrix
 from fitwright.learners import lightgbm_library
 from fitwright.learners.learner import Cost, discover
 from fitwright.problem.folds import Folding, seal
@@ -127,6 +129,24 @@ def test_with_no_time_there_is_still_a_linear_model():
     model = fitwright.fit(mixed("binary"), "y", seconds=0.001, quiet=True)
     assert [member["name"] for member in model.to_dict()["members"]] == ["linear"]
     assert any("only a baseline" in note for note in model.notes)
+
+
+def test_a_table_too_long_for_the_time_is_sampled_without_losing_a_class():
+    x = np.random.default_rng(0).normal(size=200_000)
+    labels = pl.Series(np.where(x > 0, "up", "down")).scatter(123_456, "flat")
+    model = fitwright.fit(pl.DataFrame({"x": x, "y": labels}), "y", keep="x", seconds=0.1, **LINEAR)
+    assert model.classes == ["down", "flat", "up"]
+    assert 49_000 < model.to_dict()["rows"] < 51_000
+    assert any("of the 200,000 rows" in note for note in model.notes)
+
+
+def test_a_number_is_compared_with_the_mean_of_its_category():
+    random = np.random.default_rng(0)
+    town, bargain = random.integers(40, size=2000), random.normal(size=2000)
+    values = np.column_stack([town, 10 * random.normal(size=40)[town] + bargain]).astype(np.float32)
+    fitted, made = Arithmetic(1).fit(Matrix(values, (40, 0)), Target((bargain > 0).astype(int), 2), 0)
+    assert np.corrcoef(made.values[:, 2], bargain)[0, 1] > 0.95
+    assert np.isnan(fitted.apply(np.array([[np.nan, 1], [40, 1]], np.float32))[:, 2]).all()
 
 
 def test_a_limit_on_latency_gives_a_lighter_model_and_says_what_it_cost(models):

@@ -161,6 +161,10 @@ def main() -> None:
         app(prog_name="fitwright")
     except InputError as error:
         _fail(str(error).strip(), 2)
+    except SystemExit as ended:  # the parser has told its complaint, and exits while handling it
+        if ended.code == 2 and "--json" in sys.argv and hasattr(ended.__context__, "format_message"):
+            _print({"error": ended.__context__.format_message()})  # type: ignore[union-attr]
+        raise
     except MemoryError:
         _fail("There was not enough memory. Close other programs, or use fewer rows or columns.", 1)
 

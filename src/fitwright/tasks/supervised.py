@@ -51,7 +51,7 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
     deadline = math.inf if replayed else started + 0.99 * budget.seconds - 0.05
     known = known_learners(request.learners, (*budget.learners, *budget.settings))
     check_request(budget, known)
-    training = read_training_table(data, problem, budget.seed)
+    training = read_training_table(data, problem, budget.seed, budget.seconds)
     suspects, fingerprint = training.suspects, training.fingerprint()
     is_same = replayed is not None and replayed.fingerprint == fingerprint
     sealed, test_rows = _sealed_test(training, problem, budget, request.test)

@@ -1,6 +1,7 @@
 """From the user's data to labelled rows and the columns worth learning from."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +28,7 @@ from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
 from fitwright.tasks.aim import aim, criterion_of, terms_of
 from fitwright.tasks.grouping import group_rows
 from fitwright.tasks.monotone import directions_of
+from fitwright.tasks.sampling import sampled
 from fitwright.tasks.targets import Targets, named_columns, read_targets
 
 FEWEST_ROWS = 5
@@ -60,7 +62,7 @@ class TrainingTable:
         return digest.hexdigest()
 
 
-def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable:
+def read_training_table(data: Any, problem: Problem, seed: int, seconds: float = math.inf) -> TrainingTable:
     raw = read_raw(
         data, problem.reading, expect=[part for name in problem.targets for part in {name, *name.split(",")}]
     )
@@ -70,7 +72,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
     drop, keep = _named(raw, problem.drop, problem), _named(raw, problem.keep, problem)
     if clash := sorted(drop & {*keep, *names}):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
-    targets = read_targets(raw, names, problem)
+    raw, targets, taken = sampled(raw, read_targets(raw, names, problem), seconds, seed)
     terms, priced, stake_notes = terms_of(targets, problem)
     roles = Roles.of(raw, problem, priced)
     _refuse_targets_in_roles(roles, names)
@@ -129,7 +131,7 @@ def read_training_table(data: Any, problem: Problem, seed: int) -> TrainingTable
         criterion,
         Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects),
         Table(schema, {each: whole.values[each][sample] for each in schema.names}, len(sample)),
-        sample,
+        sample if taken is None else taken[sample],
         gap,
         monotone,
         left_out,
