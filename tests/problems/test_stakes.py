@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import norm
-from sklearn.linear_model import QuantileRegressor
+from sklearn.linear_model import LinearRegression, QuantileRegressor
 from sklearn.metrics import f1_score, roc_auc_score
 from tables import LINEAR, ONCE, mixed
 
@@ -82,11 +82,15 @@ def test_learners_aim_at_the_quantile_that_lopsided_costs_call_for(learner, reop
     assert new["y"].is_between(answers["lower"], answers["upper"]).mean() == pytest.approx(0.9, abs=0.04)
 
 
-def test_the_linear_model_is_close_to_the_linear_program():
-    train = demand(300)
-    model = fitwright.fit(train, "y", quantile=0.9, **LINEAR)
-    exact = QuantileRegressor(quantile=0.9, alpha=0).fit(train[["x"]], train["y"]).predict(train[["x"]])
-    assert np.abs(model.predict(train)["prediction"] - exact).mean() < 1
+@pytest.mark.parametrize(
+    ("stated", "theirs"), [({}, LinearRegression()), ({"quantile": 0.9}, QuantileRegressor(quantile=0.9, alpha=0))]
+)
+def test_one_classic_learner_gives_the_textbook_model(stated, theirs):
+    train = demand(301)
+    model = fitwright.fit(train, "y", learners="least_squares", **stated, **ONCE)
+    exact = theirs.fit(train[["x"]], train["y"]).predict(train[["x"]])
+    np.testing.assert_allclose(model.predict(train)["prediction"], exact, rtol=1e-4)
+    assert fitwright.fit(train, replay=model, quiet=True).predict(train).equals(model.predict(train))
 
 
 def test_quantiles_come_side_by_side_and_never_cross(reopened):

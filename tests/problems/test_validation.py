@@ -113,4 +113,4 @@ def test_leaving_one_out_has_a_closed_form_for_many_rows():
     assert model.to_dict()["rows"] == 1200
     errors = cross_val_predict(LinearRegression(), small.drop("y"), small["y"], cv=LeaveOneOut()) - small["y"]
     ours = fitwright.fit(small, "y", validation="loo", learners="least_squares", trials=1, quiet=True)
-    assert ours.score.value == pytest.approx((errors**2).mean() ** 0.5, rel=0.02)
+    assert ours.score.value == pytest.approx((errors**2).mean() ** 0.5, rel=1e-3)

@@ -136,8 +136,8 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
 
 def cost(settings: Settings, shape: Shape) -> Cost:
     size = min(region_rows(shape), shape.rows)
-    seconds = shape.rows * size * (1.2e-11 * size + 1e-8 + 1e-10 * min(shape.columns, 300))
-    return Cost(seconds, 40.0 * size**2 + shape.rows * (16.0 * min(4 * shape.columns, 300) + 4 * shape.outputs))
+    seconds = shape.rows * size * (1.2e-11 * size + 1e-8 + 1e-10 * (min(shape.columns, 300) + shape.outputs))
+    return Cost(seconds, 40.0 * size**2 + shape.rows * (16.0 * min(4 * shape.columns, 300) + 12 * shape.outputs))
 
 
 LEARNER = Learner(

@@ -83,7 +83,8 @@ class Roles:
     def present_in(self, raw: RawTable) -> "Roles":
         """New rows can be scored without their weights, times or groups."""
         absent = {role: None for role in ("weight", "time") if (its := getattr(self, role)) and not raw.has(its.name)}
-        return replace(self, **absent, group=self.group if self.group and raw.has(self.group) else None)  # type: ignore[arg-type]
+        group = self.group if self.group and raw.has(self.group) else None
+        return replace(self, **absent, group=group)  # type: ignore[arg-type]
 
     def cases(self, raw: RawTable, options: ReadOptions, truth: np.ndarray, wanted: np.ndarray) -> Cases:
         """For every row, though only the `wanted` ones need a weight and a query."""

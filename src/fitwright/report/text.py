@@ -79,7 +79,8 @@ def leaderboard(outcome: Outcome) -> str:
     entries = outcome.leaderboard
     needed = [entry for entry in entries if entry.weight or entry.name in ("linear", "constant")]
     others = [entry for entry in entries if entry not in needed][: max(MOST_ENTRIES - len(needed), 0)]
-    rows = [["model", title(score.criterion), "weight", "seconds"], ["blend", number(score.value), "", ""]]
+    chosen = "blend" if len(outcome.plan.recipes) > 1 else "chosen"
+    rows = [["model", title(score.criterion), "weight", "seconds"], [chosen, number(score.value), "", ""]]
     rows += [
         [
             entry.name,

@@ -41,6 +41,12 @@ class Keeper:
         # What would have been best had each block of rows been unknown, so that the estimate can allow for the choice.
         self.best_without: list[tuple[float, Candidate] | None] = [None] * BLOCKS
 
+    @classmethod
+    def of(cls, only: Candidate) -> "Keeper":
+        keeper = cls()
+        keeper.offer(only, np.zeros(BLOCKS), insist=True)
+        return keeper
+
     def offer(self, candidate: Candidate, losses_by_block: np.ndarray, insist: bool) -> None:
         if candidate.nanoseconds > self._most:
             return

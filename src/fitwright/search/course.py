@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitwright.features.step import Matrix
-from fitwright.learners.learner import Learner, Shape
+from fitwright.learners.learner import Learner, Shape, always
 from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.record import Plan
@@ -34,6 +34,16 @@ class Course:
     @property
     def threads(self) -> int:
         return min(self.budget.threads or usable_cores(), usable_cores())
+
+    @property
+    def wants_one_classic(self) -> bool:
+        """Whoever asks for a tree alone, or for least squares, expects that very model."""
+        named = [self.known[name] for name in self.budget.learners if name in self.known]
+        return len(named) == 1 and named[0].is_automatic is not always
+
+    @property
+    def wants_one_model(self) -> bool:
+        return self.budget.simple or self.wants_one_classic
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,8 @@ def choose_folding(
     """Many folds where they are cheap. Otherwise few models, each of which sees nearly all the rows."""
     cells = rows * (10 + columns) * (1 + outputs / 6)
     affordable = seconds * threads * 4e4 / cells
-    most_rows = int(
-        min(seconds * 2e6 / (10 + columns) / (1 + min(outputs, 100) / 3), memory / (24 * (columns + outputs)))
-    )
-    most_rows = max(most_rows, 2000)
+    in_time = max(seconds * 2e6 / (10 + columns) / (1 + min(outputs, 100) / 3), 10 * outputs)
+    most_rows = max(int(min(in_time, memory / (24 * (columns + outputs)))), 2000)
     if rows * outputs <= MOST_JUDGED_CELLS and (rows <= 5000 or affordable >= 8):
         parts = min(8 if affordable >= 5 or rows < 1000 else 5, rows)
         return Folding(parts, parts, most_rows, seed)

@@ -60,6 +60,7 @@ class Policy:
         self.started, self._deadline, self._memory = time.monotonic(), course.deadline, memory
         self._most_nanoseconds = allowance.members if self._budget.max_latency_ms else math.inf
         self._teach, self.families = teach, list(map(self._new_family, learners))
+        self._is_plain = course.wants_one_classic
         self.trials: list[Trial] = []
         self.weights: dict[Trial, float] = {}
         self.loss = math.inf
@@ -146,7 +147,11 @@ class Policy:
         if (proposed := family.proposals.peek()) is None:
             return None
         number, is_printed = len(family.trials) + 1, budget.simple and Skill.READABLE in learner.skills
-        settings = proposed | ({TAUGHT: True} if family.is_taught else {}) | ({BEND: False} if is_printed else {})
+        settings = (
+            proposed
+            | ({TAUGHT: True} if family.is_taught else {})
+            | ({BEND: False} if is_printed or self._is_plain else {})
+        )
         if workspace.target.times is not None:
             settings[HALF_LIFE] = HALF_LIVES[(number - 1) % len(HALF_LIVES)]
         if not self._can_afford(family, settings):

@@ -13,7 +13,7 @@ from fitwright.machine import free_bytes
 from fitwright.model.record import Plan, Recipe
 from fitwright.problem.validation import MOST_FOLDS
 from fitwright.search import schedule
-from fitwright.search.candidate import Candidate
+from fitwright.search.candidate import Candidate, Keeper
 from fitwright.search.course import Course, Found, Tried
 from fitwright.search.folding import as_stated, choose_folding
 from fitwright.search.policy import Policy
@@ -22,7 +22,7 @@ from fitwright.search.selection import Allowance, assemble, choose, cross_valida
 from fitwright.search.simplest import is_printable, simplest
 from fitwright.search.teaching import rows_to_teach, teach
 from fitwright.search.trial import TAUGHT, Layout, Trial
-from fitwright.search.weights import weigh
+from fitwright.search.weights import as_learned, weigh
 from fitwright.search.workspace import Workspace
 
 LATE = "Starting and reading used up the time, so this is only a baseline. Give more --seconds."
@@ -36,6 +36,7 @@ def search(course: Course, allowance: Allowance) -> Found:
     # A search that ends by its work must not depend on how long reading took.
     seconds = budget.seconds if budget.trials else max(course.deadline - time.monotonic(), 0.1)
     pool = rows_to_teach(len(course.unlabelled), course.target, seconds * course.threads, course.validation.method)
+    allowance = replace(allowance, is_single=course.wants_one_classic)
     workspace = _workspace(course, seconds, memory, allowance)
     learners = [adapted(learner, course.target) for learner in roster(budget, course.known, course.shape)]
     if not workspace.folding.trained and not any(Layout.of(each, {}, workspace).leaves_one_out for each in learners):
@@ -83,7 +84,7 @@ def _workspace(course: Course, seconds: float, memory: float, allowance: Allowan
     usual = choose_folding(len(target), course.shape.columns, target.outputs, seconds, threads, memory, budget.seed)
     folding = as_stated(usual, course.validation, target, course.gap)
     # Where a member will be one model, that model should have seen every row.
-    folding = replace(folding, refits=folding.refits or budget.simple or allowance.folds < Allowance.folds)
+    folding = replace(folding, refits=folding.refits or course.wants_one_model or allowance.folds < Allowance.folds)
     shape = replace(course.shape, seconds=round(seconds * threads / folding.models, 3))
     return Workspace(
         course.matrix, course.target, folding, shape, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
@@ -120,15 +121,13 @@ def _selected(course: Course, workspace: Workspace, trials: list[Trial], allowan
         if chosen is None or not all(map(is_printable, chosen)):
             notes.append("No formula or small tree is within noise of the best model.")
             if nearest:
-                otherwise[f"With the best formula or small tree (--simple --learners {nearest.recipe.learner})"] = (
-                    nearest.scaled
-                )
+                option = f"--simple --learners {nearest.recipe.learner}"
+                otherwise[f"With the best formula or small tree ({option})"] = nearest.scaled
     if chosen is None:
-        found = _found(workspace, _chosen(eligible, workspace, allowance), trials, scores)
+        chosen = _chosen(eligible, workspace, allowance)
     else:
-        found = _found(workspace, chosen, trials, scores)
-        found = replace(found, scores=found.blended)
-    return replace(found, otherwise=otherwise, notes=tuple(notes))
+        scores = cross_validated(list(map(Keeper.of, chosen)), workspace, Allowance(is_single=True))
+    return replace(_found(course, workspace, chosen, trials, scores), otherwise=otherwise, notes=tuple(notes))
 
 
 def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | None:
@@ -144,8 +143,9 @@ def follow(course: Course, plan: Plan, learn_sealed: bool = False) -> Found | No
         workspace.taught = teach(workspace, [trial.best for trial in teachers if trial.best], pool, course.threads)
     if (trials := _trained(course, workspace, plan.recipes)) is None:
         return None
-    scores = cross_validated([trial.kept for trial in trials], workspace, Allowance(math.inf))
-    found = _found(workspace, [trial.best for trial in trials if trial.best], trials, scores)
+    allowance = Allowance(math.inf, is_single=course.wants_one_model and len(trials) == 1)
+    scores = cross_validated([trial.kept for trial in trials], workspace, allowance)
+    found = _found(course, workspace, [trial.best for trial in trials if trial.best], trials, scores)
     return replace(found, plan=replace(found.plan, teachers=plan.teachers, taught_rows=plan.taught_rows))
 
 
@@ -161,11 +161,14 @@ def _trained(course: Course, workspace: Workspace, recipes: Sequence[Recipe]) ->
     return None if is_cut else trials
 
 
-def _found(workspace: Workspace, chosen: list[Candidate], trials: list[Trial], scores: np.ndarray) -> Found:
+def _found(
+    course: Course, workspace: Workspace, chosen: list[Candidate], trials: list[Trial], scores: np.ndarray
+) -> Found:
     truth, prior = workspace.truth, workspace.prior
     # Weighed afresh, so that the weights follow from the members alone and a replay finds the same ones.
     held_out = stacked(chosen, slice(None), truth)
-    weights = weigh(held_out, truth, prior)
+    is_single = course.wants_one_model and len(chosen) == 1
+    weights = as_learned(held_out[0], truth, prior) if is_single else weigh(held_out, truth, prior)
     shares = {
         candidate.recipe.name: float(weight / (weights.members.sum() or 1))
         for candidate, weight in zip(chosen, weights.members, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from fitwright.model.blend import Blend
 from fitwright.problem.target import Target
 from fitwright.search.candidate import Candidate, Keeper
-from fitwright.search.weights import Weights, weigh
+from fitwright.search.weights import Weights, as_learned, weigh
 from fitwright.search.workspace import Workspace
 
 LEAST_WEIGHT = 0.025  # as a share of the blend
@@ -21,6 +21,7 @@ class Allowance:
     members: float = 2.5e6  # members are dropped to meet this, counting `fewest_folds` of each
     folds: float = 0.6e6  # further fold models are kept within this
     fewest_folds: int = 2  # any two have, between them, learned from every row
+    is_single: bool = False  # one model is wanted, not a blend
 
     @classmethod
     def within(cls, milliseconds: float | None, columns: int, outputs: int) -> "Allowance":
@@ -41,6 +42,9 @@ def choose(
     """The candidates that earn their place on these rows, with their weights."""
     chosen, truth, start = list(candidates), truth.take(rows), None
     scores = stacked(chosen, rows, truth)
+    if allowance.is_single and chosen:
+        best = int(np.argmin([weigh(each[None], truth, prior).loss for each in scores]))
+        return [chosen[best]], as_learned(scores[best], truth, prior)
     while True:
         weights = weigh(scores, truth, prior, start)
         keep = weights.members > LEAST_WEIGHT * weights.members.sum()

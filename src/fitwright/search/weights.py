@@ -11,6 +11,7 @@ from fitwright.problem.target import Target
 
 EVENNESS = 6.0  # the precision of the belief that members deserve equal weights
 SMALLNESS = 0.05  # keeps the weight of a member that says nothing at 0
+CLEAR_GAIN = 3.0  # of log-likelihood, which two free numbers reach by luck once in twenty times
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,15 @@ def weigh(candidates: np.ndarray, target: Target, prior: np.ndarray, start: np.n
     worth[used] = weights[used] ** 2 / (2 * np.diag(np.linalg.inv(curvature[np.ix_(used, used)])))
     offset = prior * (1 - weights[:-1].sum()) + weights[-1] * lean
     return Weights(weights[:-1], offset, loss / len(target), worth[:-1] / noise)
+
+
+def as_learned(scores: np.ndarray, target: Target, prior: np.ndarray) -> Weights:
+    """Leaves one model as its method made it, unless scaling and shifting it gains more than noise would."""
+    fitted, loss = weigh(scores[None], target, prior), float(target.losses(scores).mean())
+    noise = 1.0 if target.classes else 2 * fitted.loss / target.outputs
+    if (loss - fitted.loss) * len(target) > CLEAR_GAIN * noise + 1e-9:
+        return fitted
+    return Weights(np.ones(1), np.zeros(len(prior)), loss, fitted.worth)
 
 
 def _least_nonnegative(curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def sampled(raw: RawTable, targets: Targets, seconds: float, seed: int) -> tuple
         return raw, targets, None
     truth = targets.truth.reshape(raw.rows, -1)
     is_blank = np.isnan(truth).any(axis=1)
-    blanks = np.count_nonzero(is_blank)
+    blanks = int(is_blank.sum())
     shares = most / max(raw.rows - blanks, 1), MOST_UNLABELLED / max(blanks, 1)
     is_taken = np.random.default_rng(seed).random(raw.rows, np.float32) < np.where(is_blank, shares[1], shares[0])
     if targets.task in ONE_CLASS:
