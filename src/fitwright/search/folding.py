@@ -15,7 +15,7 @@ FEW_GROUPS = 100  # then each of them is needed to judge
 
 
 def choose_folding(
-    rows: int, columns: int, outputs: int, seconds: float, threads: int, memory: float, seed: int
+    rows: int, columns: int, outputs: int, seconds: float, threads: int, memory: float, seed: int, most_parts: int = 8
 ) -> Folding:
     """Many folds where they are cheap. Otherwise few models, each of which sees nearly all the rows."""
     cells = rows * (10 + columns) * (1 + outputs / 6)
@@ -23,7 +23,7 @@ def choose_folding(
     in_time = max(seconds * 2e6 / (10 + columns) / (1 + min(outputs, 100) / 3), 10 * outputs)
     most_rows = max(int(min(in_time, memory / (24 * (columns + outputs)))), 2000)
     if rows * outputs <= MOST_JUDGED_CELLS and (rows <= 5000 or affordable >= 8):
-        parts = min(8 if affordable >= 5 or rows < 1000 else 5, rows)
+        parts = min(most_parts if affordable >= 64 else 8 if affordable >= 5 or rows < 1000 else 5, rows)
         return Folding(parts, parts, most_rows, seed)
     parts = int(np.clip(rows / 2000, 8, max(20, rows / 30_000)))
     trained = max(int(affordable), min(threads, 8), 2)

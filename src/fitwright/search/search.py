@@ -81,7 +81,10 @@ def _is_taught(recipe: Recipe) -> bool:
 
 def _workspace(course: Course, seconds: float, memory: float, allowance: Allowance) -> Workspace:
     target, budget, threads = course.target.take(~course.sealed), course.budget, course.threads
-    usual = choose_folding(len(target), course.shape.columns, target.outputs, seconds, threads, memory, budget.seed)
+    sizes = len(target), course.shape.columns, target.outputs
+    # Spare time buys models that each see more of the rows, unless none of them will be served.
+    most_parts = 8 if budget.trials or course.wants_one_model else 16
+    usual = choose_folding(*sizes, seconds, threads, memory, budget.seed, most_parts)
     folding = as_stated(usual, course.validation, target, course.gap)
     # Where a member will be one model, that model should have seen every row.
     folding = replace(folding, refits=folding.refits or course.wants_one_model or allowance.folds < Allowance.folds)

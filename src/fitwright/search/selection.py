@@ -12,6 +12,7 @@ from fitwright.search.weights import Weights, as_learned, weigh
 from fitwright.search.workspace import Workspace
 
 LEAST_WEIGHT = 0.025  # as a share of the blend
+MOST_FOLDS_SERVED = 8
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def cross_validated(keepers: Sequence[Keeper], workspace: Workspace, allowance: 
 def with_fold_counts(chosen: Sequence[Candidate], weights: Weights, allowance: Allowance) -> list[Candidate]:
     """Spends the allowance on the fold models that remove the most noise for their time."""
     costs = np.array([candidate.nanoseconds for candidate in chosen])
-    most = np.array([len(candidate.chains) for candidate in chosen])
+    most = np.array([min(len(candidate.chains), MOST_FOLDS_SERVED) for candidate in chosen])
     counts = np.minimum(most, allowance.fewest_folds)
     while (open_ := (counts < most) & (counts @ costs + costs <= allowance.folds)).any():
         counts[np.argmax(open_ * weights.members**2 / (counts * (counts + 1) * costs))] += 1
