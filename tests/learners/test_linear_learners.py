@@ -202,12 +202,13 @@ def test_lda_on_a_wide_table_inverts_the_shrunk_covariance():
     np.testing.assert_allclose(stage.form.weights[:, 0], slopes, atol=1e-4)
 
 
-def test_only_lda_joins_a_search_unasked_and_only_where_it_is_strong():
+def test_classic_learners_join_a_search_unasked_only_where_they_are_strong():
     def joining(rows, columns, classes):
         return [name for name in NAMES if discover()[name].is_automatic(Shape(rows, columns, 1, 5.0, classes))]
 
-    assert joining(1000, 64, 30) == joining(60, 2000, 2) == ["lda"]
-    assert joining(1000, 64, 29) == joining(60, 2000, 0) == []
+    assert joining(1000, 64, 30) == ["lda"]
+    assert joining(60, 2000, 2) == ["lasso", "lda"]
+    assert joining(1000, 64, 29) == []
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -29,3 +29,12 @@ def test_a_frame_keeps_its_text_and_costs_name_the_labels():
     assert "shop" in model.model_.columns
     assert list(model.classes_) == ["late", "on time"]
     np.testing.assert_array_equal(model.predict(frame) == "late", model.predict_proba(frame)[:, 0] > 0.1)
+
+
+def test_weights_and_groups_reach_the_model_and_left_out_columns_are_told():
+    frame = mixed("regression").to_pandas().assign(weight=1.0)
+    targets, weights = frame.pop("y") + 100 * (np.arange(400) % 2), np.arange(400) % 2
+    with pytest.warns(UserWarning, match="constant"):
+        model = AutoRegressor(learners="linear").fit(frame, targets, sample_weight=weights, groups=np.arange(400) // 8)
+    assert model.predict(frame).mean() == pytest.approx(150, abs=3)
+    assert model.model_.to_dict()["validation"]["group"] == "group"

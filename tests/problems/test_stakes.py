@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from scipy.stats import norm
 from sklearn.linear_model import LinearRegression, QuantileRegressor
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score, mean_squared_log_error, roc_auc_score
 from tables import LINEAR, ONCE, mixed
 
 import fitwright
@@ -109,6 +109,25 @@ def test_a_loss_may_forgive_small_errors():
     assert model.evaluate(new).score.value == pytest.approx(expected)
 
 
+def test_a_row_costs_what_all_its_targets_do():
+    frame = demand(200).with_columns(z=pl.col("y") ** 2)
+    model = fitwright.fit(frame, ["y", "z"], under=1, over=1, **LINEAR)
+    errors = model.predict(frame)[["prediction_y", "prediction_z"]].to_numpy() - frame[["y", "z"]].to_numpy()
+    assert model.evaluate(frame).score.value == pytest.approx(np.abs(errors).sum(axis=1).mean())
+
+
+def test_a_tuned_shift_keeps_a_positive_target_positive():
+    frame = demand(300).with_columns(y=(pl.col("y") / 20 - 5).exp())
+    model = fitwright.fit(frame, "y", criterion=mean_squared_log_error, **LINEAR)
+    assert model.predict(frame)["prediction"].min() >= 0
+
+
+def test_several_quantiles_can_be_monotone():
+    model = fitwright.fit(demand(200), "y", quantile=[0.1, 0.9], monotone={"x": "down"}, learners="additive", **ONCE)
+    assert not any(note.startswith("Skipped") for note in model.notes)
+    assert model.predict({"x": [-2.0, 0.0, 2.0]})["quantile_0.9"].diff().max() <= 1e-6
+
+
 def test_the_median_ignores_wild_values():
     wild = demand().with_columns(y=pl.col("y") + 1000 * (pl.int_range(pl.len()) % 10 == 0))
     model = fitwright.fit(wild, "y", criterion="mae", **LINEAR)
@@ -160,12 +179,13 @@ def test_costs_on_the_command_line(command):
         ("binary", {"criterion": lambda truth, answers: 1.0}, "same value"),
         ("binary", {"weight": "size"}, "blank or negative"),
         ("binary", {"time": "shop"}, "needs a column of dates"),
+        ("binary", {"time": "size"}, "fractions in no order"),
         ("binary", {"time": "day", "validation": "kfold"}, "learn from the future"),
         ("binary", {"time": "day", "gap": "soon"}, "such as 7d"),
         ("binary", {"time": "day", "gap": "9 years"}, "Lower --gap"),
         ("binary", {"gap": "7d"}, "Give --time"),
         ("binary", {"group": "y"}, "is the target"),
-        ("binary", {"group": "plan", "folds": 5}, "2 groups"),
+        ("binary", {"group": "plan", "folds": 5}, "as many groups"),
         ("binary", {"order": "late,early"}, '"early"'),
         ("binary", {"task": "ranking"}, "Give --query"),
         ("binary", {"monotone": {"shop": "up"}}, "needs numbers"),

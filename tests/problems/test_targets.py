@@ -118,6 +118,20 @@ def test_hundreds_of_classes_with_few_rows_give_their_likeliest(reopened):
     assert (answers["prediction"] == new["y"]).mean() > 0.85
 
 
+def test_qwk_implies_that_the_classes_are_ordered():
+    x = np.random.default_rng(0).normal(size=200)
+    frame = pl.DataFrame({"x": x + np.roll(x, 1), "y": np.digitize(x, [-1, 0, 1])})
+    assert fitwright.fit(frame, "y", criterion="qwk", **LINEAR).task == "ordinal"
+
+
+def test_two_telling_columns_are_found_among_hundreds():
+    x = np.random.default_rng(0).normal(size=(60, 301))
+    model = fitwright.fit(
+        pl.DataFrame(x[:, :300]).with_columns(y=x[:, 0] + x[:, 1] + x[:, 300] / 2), "y", **ONCE, folds=3
+    )
+    assert max(model.leaderboard, key=lambda entry: entry.weight).name == "lasso 1"
+
+
 def test_targets_of_mixed_kinds_are_refused():
     x, _ = films(50)
     with pytest.raises(InputError, match="Fit a model for each"):

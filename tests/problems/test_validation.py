@@ -11,8 +11,10 @@ from tables import LINEAR, ONCE, mixed
 
 import fitwright
 from fitwright.problem.folds import Folding
+from fitwright.problem.problem import Problem
 from fitwright.problem.target import Target
 from fitwright.problem.validation import Method
+from fitwright.tasks.training_table import read_training_table
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 KERNEL = {"learners": "kernel", **ONCE}
@@ -59,6 +61,48 @@ def test_repeated_entities_are_found_and_the_score_holds_on_new_ones(name):
     assert name not in model.columns
     assert model.score.low < model.evaluate(new).score.value < model.score.high
     assert fitwright.fit(train, "y", group="none", **KERNEL).score.high < model.score.low
+
+
+@pytest.mark.parametrize(
+    ("name", "spelled", "options"),
+    [
+        ("patient_no", "{}", {"drop": "patient_no"}),
+        ("patient", "Mr {}", {"kinds": {"patient": "identifier"}}),
+        ("code", "P{}", {}),
+        ("token", "{}abcdef0123456789", {}),
+    ],
+)
+def test_entities_are_found_however_they_are_written_or_set_aside(name, spelled, options):
+    frame = visits(100, 0, name).select(pl.format(spelled, name).alias(name), "y", x=pl.int_range(400) % 7)
+    frame = frame.with_columns(user=pl.format("clerk {}", pl.int_range(400) % 40))
+    assert fitwright.fit(frame, "y", **options, **LINEAR).to_dict()["validation"]["group"] == name
+
+
+@pytest.mark.parametrize("options", [{"keep": "patient_no"}, {"time": "t"}, {"group": "site"}])
+def test_entities_on_both_sides_of_a_stated_split_are_named(options):
+    frame = visits(100, 0).with_columns(t=pl.int_range(400) // 3, site=pl.int_range(400) % 7)
+    assert any("already seen" in note for note in fitwright.fit(frame, "y", **options, **LINEAR).notes)
+
+
+def test_whole_measurements_that_go_together_are_not_entities():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        size = random.normal(size=(600, 1))
+        frame = pl.DataFrame((300 + 60 * (size + 0.3 * random.normal(size=(600, 8)))).round())
+        frame = frame.with_columns(y=size[:, 0] / 2 + random.normal(size=600) > 0)
+        assert not read_training_table(frame, Problem(("y",)), 0).left_out
+
+
+def test_copies_that_differ_in_their_source_stay_together():
+    once = pl.DataFrame(np.random.default_rng(0).normal(size=(100, 5)), [*"abcd", "y"])
+    stacked = pl.concat([once.with_columns(source=pl.lit(source)) for source in "xyz"])
+    assert len(set(read_training_table(stacked, Problem(("y",)), 0).target.groups)) == 100
+
+
+def test_a_test_file_that_is_laxer_than_the_folds_gets_a_note():
+    frame = visits(100, 0).with_columns(t=pl.int_range(400) // 3)
+    notes = fitwright.fit(frame[::2], "y", test=frame[1::2], group="patient_no", time="t", **LINEAR).notes
+    assert sum("which flatters it" in note for note in notes) == 2
 
 
 def test_a_postal_code_is_a_feature():

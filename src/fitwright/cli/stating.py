@@ -21,7 +21,7 @@ def problem_options(
             "NAME", "binary, multiclass, ordinal, multilabel, regression, multioutput or ranking. Inferred by default."
         ),
     ] = None,
-    order: Annotated[Many, _option("A,B,C", "The classes from lowest to highest.")] = None,
+    order: Annotated[Many, _option("A,B,C", "The classes from lowest to highest. Repeatable.")] = None,
     query: Annotated[str | None, _option("COL", "Rank the rows that share a value here.")] = None,
     drop: Annotated[Many, _option("COL", "Leave a column out. Repeatable.")] = None,
     keep: Annotated[Many, _option("COL", "Use a column that looks like an ID or a leak. Repeatable.")] = None,

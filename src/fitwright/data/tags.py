@@ -71,6 +71,12 @@ def tag_column(cells: Cells, name: str, separator: str) -> TargetColumn:
     return TargetColumn(name, tuple(sorted(commonest.values())), Column(name, Kind.CATEGORY), separator=separator)
 
 
+def rows_with_other_tags(cells: Cells, target: TargetColumn) -> int:
+    found, known = _as_text(cells, target.separator), set(map(fold, target.labels))
+    is_other = [not known.issuperset(map(fold, _tags_in(cell, target.separator))) for cell in found.cells]
+    return int(np.dot(is_other, found.counts()))
+
+
 def read_tags(cells: Cells, target: TargetColumn) -> np.ndarray:
     """0 or 1, shaped (rows, tags). A blank cell has no tag, and a tag that training never had is ignored."""
     found, places = _as_text(cells, target.separator), {fold(tag): index for index, tag in enumerate(target.labels)}

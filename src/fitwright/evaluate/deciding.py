@@ -53,7 +53,7 @@ class Judge:
         return self.decided(self.decision(cases, answers), cases, answers)
 
     def _tuned(self, cases: Cases, answers: Answers) -> Decision:
-        best, most = Decision(), -np.inf
+        best, most = Decision(is_floored=tuple(each.floor is not None for each in self.meaning.units)), -np.inf
         for tilts in self._lines_of_tilts(cases, answers):
             decisions = [replace(best, tilt=tilt) for tilt in tilts]
             values = [self.criterion.measure(cases, self.decided(each, cases, answers)).value for each in decisions]

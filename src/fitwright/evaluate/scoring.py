@@ -16,6 +16,7 @@ from fitwright.problem.target import ONE_CLASS, Task
 
 # Cross-validated rows are not independent: each helped to train the models that judge the others.
 CROSS_VALIDATED_NOISE = 1.2
+TRIFLE = 0.005  # a shortfall of this share is not worth calling worse, however sure
 MANY_CLASSES = 50
 _OF_CLASSES = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1", "roc_auc", "log_loss")
 USUAL_METRICS = {
@@ -39,7 +40,7 @@ def evaluation(
         baseline = clusters.estimate(criterion, theirs)
         gain = (estimate.value - baseline.value) * criterion.sign
         margin = noise * (estimate - baseline).margin + 1e-6 * abs(baseline.value)
-        outcome = "better" if gain > margin else "worse" if gain < -margin else "level"
+        outcome = "better" if gain > margin else "worse" if gain < -margin - TRIFLE * abs(baseline.value) else "level"
         saving = finite(gain) if criterion.name == "cost" else None
         comparisons.append(Comparison(name, finite(baseline.value), outcome, saving, _only_answer(meaning, theirs)))
     positive = meaning.terms.positive
@@ -79,7 +80,8 @@ def _score(criterion: Criterion, estimate: Estimate, noise: float, count: int) -
     factor = math.exp(min(margin / loss, 20)) if loss > 0 else 1.0
     low, high = loss / factor, loss * factor
     if criterion.tasks & ONE_CLASS:  # errors too rare to have been seen may still be there
-        high = max(high, loss + 3 / count)
+        costs = criterion.terms.costs if criterion.name == "cost" else None
+        high = max(high, loss + 3 / count * (1 if costs is None else float(costs[0].max())))
     return Score(criterion.name, value, *((1 - high, 1 - low) if criterion.higher_is_better else (low, high)))
 
 

@@ -13,4 +13,6 @@ LEARNER = replace(
     fit=lambda lesson, settings: elastic_net.stages(lesson, Stated("lasso", settings).number("alpha"), 1),
     defaults={"alpha": 0.0},
     space={"alpha": Span(1e-4, 0.2)},
+    share=0.6,
+    is_automatic=lambda shape: shape.columns > shape.rows,
 )

@@ -7,6 +7,7 @@ import ctypes
 import importlib.util
 import re
 import runpy
+import threading
 import weakref
 from collections.abc import Mapping
 from functools import cache
@@ -36,7 +37,13 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+_this_thread = threading.local()
+
+
 def _call(function: str, *arguments: Any) -> None:
+    if not hasattr(_this_thread, "is_silenced"):  # each thread has its own verbosity, set when it reads parameters
+        _this_thread.is_silenced = True
+        _call("LGBM_GetSampleCount", 1, _text({}), ctypes.byref(ctypes.c_int()))
     if getattr(library(), function)(*arguments):
         raise RuntimeError(library().LGBM_GetLastError().decode())
 

@@ -55,4 +55,5 @@ LEARNER = replace(
     most_rows=lambda settings, shape: descent.most_rows(shape, polynomial.width(products(settings), shape)),
     defaults=polynomial.LEARNER.defaults,
     space={"degree": (1, 2, 3), "terms": (30, 100, 300)},
+    is_automatic=polynomial.LEARNER.is_automatic,
 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from fitwright.learners.learner import Lesson, Stage
 from fitwright.learners.leave_one_out import left_out
+from fitwright.learners.side_by_side import in_step, lessons_of_each
 from fitwright.learners.signs import signed_path, signs_of
 from fitwright.model.forms.linear import Linear
 
@@ -21,7 +22,9 @@ def ridge_path(lesson: Lesson, penalties: Iterable[float]) -> Iterator[Stage]:
     answers = target.columns()
     typical = float(answers.var(axis=0).mean()) + 1e-4 if target.classes else 1.0
     if (signs := signs_of(lesson)) is not None:
-        yield from signed_path(lesson, [strength * typical for strength in penalties], signs)
+        path = [strength * typical for strength in penalties]
+        runs = [signed_path(each, path, signs) for each in (lessons_of_each(lesson) if target.is_several else [lesson])]
+        yield from in_step(runs) if target.is_several else runs[0]
         return
     design = np.column_stack([lesson.matrix.values, np.ones(len(target), np.float32)])
     weights = np.zeros((width + 1, target.outputs), np.float32)

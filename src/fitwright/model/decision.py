@@ -1,6 +1,7 @@
 """From probabilities or numbers to the answer that serves the criterion best."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Decision:
     # independent labels would make it.
     mixtures: np.ndarray | None = None
     favours: np.ndarray | None = None
+    is_floored: tuple[bool, ...] = (False,)  # for each number
 
     def taken(self, task: Task, answers: Answers, amounts: np.ndarray | None) -> Answers:
         values, bounds = answers.values, answers.bounds
@@ -29,7 +31,8 @@ class Decision:
             return Answers(values, None, values > (0.5 if self.tilt is None else 1 / (1 + np.exp(self.tilt))))
         if self.tilt is None:
             return answers
-        values = values + self.tilt
+        # A shift takes no answer below a tenth of itself where the target was never negative.
+        values = np.where(self.is_floored, np.maximum(values + self.tilt, 0.1 * values), values + self.tilt)
         if bounds is not None:
             bounds = np.stack([np.minimum(bounds[..., 0], values), np.maximum(bounds[..., 1], values)], axis=-1)
         return Answers(values, bounds)
@@ -42,15 +45,27 @@ class Decision:
     def _classes(self, chances: np.ndarray, amounts: np.ndarray | None) -> np.ndarray:
         if self.costs is None:
             return (chances if self.tilt is None else chances * np.exp(self.tilt)).argmax(axis=1)
-        expected = np.einsum("rt,atp->arp", chances, self.costs)
+        # Most errors cost the usual 1, so only the true classes whose costs differ need multiplying out.
+        unusual, excess = self._excess
+        expected = np.einsum("rt,atp->arp", chances[:, unusual], excess)
+        expected[0] += 1 - chances
         for part, amount in zip(expected[1:], () if amounts is None else amounts.T, strict=False):
             expected[0] += part * amount[:, None]
         return expected[0].argmin(axis=1)
+
+    @cached_property
+    def _excess(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.costs is not None
+        excess = self.costs.copy()
+        excess[0] -= 1 - np.eye(excess.shape[1])
+        unusual = np.flatnonzero(excess.any(axis=(0, 2)))
+        return unusual, excess[:, unusual]
 
     def check(self, meaning: Meaning) -> None:
         count = len(meaning.outputs)
         require(self.costs is None or (shaped(self.costs, np.float64, -1, count, count) and len(self.costs) > 0))
         require(self.tilt is None or shaped(self.tilt, np.float64, count))
+        require(len(self.is_floored) in (1, len(meaning.units)))
         if self.mixtures is not None:
             require(meaning.task is Task.MULTILABEL, shaped(self.mixtures, np.bool_, -1, count), len(self.mixtures) > 0)
             require(self.favours is not None and shaped(self.favours, np.float64, len(self.mixtures)))

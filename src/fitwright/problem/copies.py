@@ -6,11 +6,23 @@ import numpy as np
 
 LEAST_SHARE = 0.01
 FEWEST_DISTINCT = 20
+MOST_BOOKKEEPING_VALUES = 12
 MOST_BY_CHANCE = 0.25  # of the repeats; beyond it the columns are coarse, and new rows will repeat old ones too
 
 
 def copy_groups(columns: list[np.ndarray], answers: np.ndarray) -> np.ndarray | None:
     """A number for each row, shared by rows with the same inputs. None if copies are too few to matter."""
+    if (groups := _exact_groups(columns, answers)) is not None:
+        return groups
+    # Copies may differ in a bookkeeping column of a few values, such as the file that they came from.
+    fine = [column for column in columns if len(np.unique(column[:: -(-len(column) // 500)])) > MOST_BOOKKEEPING_VALUES]
+    if not max(2, len(columns) / 2) <= len(fine) < len(columns) or (groups := _exact_groups(fine, answers)) is None:
+        return None
+    agreeing = _repeats(row_hashes([answers, groups.astype(np.float64)])) / _repeats(groups)
+    return groups if agreeing > 0.98 else None
+
+
+def _exact_groups(columns: list[np.ndarray], answers: np.ndarray) -> np.ndarray | None:
     rows = len(answers)
     # A few columns usually show that there are no copies, at a fraction of the cost.
     for some in (columns[:3], columns):

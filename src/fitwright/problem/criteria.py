@@ -78,6 +78,7 @@ _ALL = (
     Criterion("mcc", choices.mcc, ONE_CLASS, True, Range.UP_TO_ONE, Pursuit.TILT),
     Criterion("kappa", choices.kappa, ONE_CLASS - _ORDINAL, True, Range.UP_TO_ONE, Pursuit.TILT),
     Criterion("kappa", choices.kappa, _ORDINAL, True, Range.UP_TO_ONE, Pursuit.SQUARED_STEPS),
+    Criterion("qwk", choices.kappa, _ORDINAL, True, Range.UP_TO_ONE, Pursuit.SQUARED_STEPS),
     Criterion("mae", choices.steps_off, _ORDINAL, pursuit=Pursuit.MEDIAN),
     Criterion("hamming_loss", choices.hamming_loss, _LABELS, range=Range.SHARE),
     Criterion("cost", choices.cost, ONE_CLASS),
@@ -89,8 +90,8 @@ _ALL = (
     Criterion("median_ae", numbers.median_ae, NUMBERS, pursuit=Pursuit.MEDIAN),
     Criterion("smape", numbers.smape, NUMBERS, pursuit=Pursuit.MEDIAN),
     Criterion("mape", numbers.mape, frozenset({Task.REGRESSION}), pursuit=Pursuit.RELATIVE_MEDIAN),
-    Criterion("cost", numbers.piecewise, NUMBERS),
-    Criterion("pinball", numbers.piecewise, NUMBERS),
+    Criterion("cost", numbers.cost, NUMBERS),
+    Criterion("pinball", numbers.pinball, NUMBERS),
     *(
         Criterion(name + depth, metric, _RANKING, True, Range.SHARE)
         for name, metric in {
@@ -103,12 +104,17 @@ _ALL = (
 )
 _USUAL = {Task.ORDINAL: "mae", Task.REGRESSION: "rmse", Task.MULTIOUTPUT: "r2", Task.RANKING: "ndcg@10"}
 _OTHER_NAMES = {"auc": "roc_auc", "logloss": "log_loss", "recall": "sensitivity", "pr_auc": "average_precision"}
-_OTHER_NAMES |= {"hamming": "hamming_loss", "quantile": "pinball", "qwk": "kappa", "subset_accuracy": "accuracy"}
+_OTHER_NAMES |= {"hamming": "hamming_loss", "quantile": "pinball", "subset_accuracy": "accuracy"}
 _OTHER_NAMES |= {f"f1_{mean}": f"{mean}_f1" for mean in ("micro", "macro", "weighted")}
 
 
 def usual_criterion(task: Task) -> str:
     return _USUAL.get(task, "log_loss")
+
+
+def tasks_of(name: str) -> frozenset[Task]:
+    """Those that a standard criterion suits."""
+    return frozenset().union(*(criterion.tasks for criterion in _ALL if criterion.name == _split(name)[0]))
 
 
 def standard_name(given: str) -> str:

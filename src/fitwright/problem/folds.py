@@ -10,6 +10,7 @@ from fitwright.problem.validation import Method
 
 JUDGED_FORWARD = 0.4  # the latest share of the rows
 GROUP_PARTS = 4  # with groups as well as time, a fold is judged on one such part and learns from the others
+FEW_ROWS = 5000  # then every such part is judged at each step
 FEWEST_TO_LEARN = 3
 
 
@@ -81,13 +82,14 @@ class Folding:
         starts = [_start_of_latest(times, share * left / self.trained) for left in range(self.trained, 0, -1)]
         parts = None if target.groups is None else deal(target, min(GROUP_PARTS, len(target.leaders()[0])), random)
         for number, (start, end) in enumerate(pairwise([*np.unique(starts), np.inf])):
-            train, valid = times < start - self.gap, (times >= start) & (times < end)
-            if parts is not None and valid.any():
-                present = np.unique(parts[valid])
-                judged = parts == present[number % len(present)]
-                train, valid = train & ~judged, valid & judged
-            if valid.any() and np.count_nonzero(train) >= FEWEST_TO_LEARN:
-                folds.append(Fold(self._latest(rows[train], target.take(train)), np.sort(rows[valid])))
+            earlier, step = times < start - self.gap, (times >= start) & (times < end)
+            present = [] if parts is None else np.unique(parts[step]).tolist()
+            sides = [(earlier & (parts != each), step & (parts == each)) for each in present]
+            if len(rows) > FEW_ROWS and sides:
+                sides = [sides[number % len(sides)]]
+            for train, valid in sides or [(earlier, step)]:
+                if valid.any() and np.count_nonzero(train) >= FEWEST_TO_LEARN:
+                    folds.append(Fold(self._latest(rows[train], target.take(train)), np.sort(rows[valid])))
         return folds
 
     def _latest(self, rows: np.ndarray, target: Target) -> np.ndarray:

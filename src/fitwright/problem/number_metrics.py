@@ -83,7 +83,15 @@ def smape(truth: np.ndarray, guess: np.ndarray, cases: Cases) -> Measure:
     return mean_of(2 * np.abs(guess - truth) / np.maximum(np.abs(guess) + np.abs(truth), 1e-300), cases)
 
 
-def piecewise(cases: Cases, answers: Answers, terms: Terms) -> Measure:
+def _piecewise(cases: Cases, answers: Answers, terms: Terms) -> np.ndarray:
     assert terms.kinks
-    errors = answers.values.reshape(len(cases), -1) - cases.truth.reshape(len(cases), -1)
-    return mean_of(terms.kinks.losses(errors), cases)
+    return terms.kinks.losses(answers.values.reshape(len(cases), -1) - cases.truth.reshape(len(cases), -1))
+
+
+def pinball(cases: Cases, answers: Answers, terms: Terms) -> Measure:
+    return mean_of(_piecewise(cases, answers, terms), cases)
+
+
+def cost(cases: Cases, answers: Answers, terms: Terms) -> Measure:
+    """A row costs what all its targets do."""
+    return mean_of(_piecewise(cases, answers, terms).sum(axis=1), cases)

@@ -1,6 +1,7 @@
 """Columns that say how rows count, not what they are: weights, amounts, queries, groups and times."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,6 +59,11 @@ class Roles:
         time = measured("--time", validation.time, Kind.TIME, Kind.NUMBER)
         if time and len(np.unique(time[1][~np.isnan(time[1])])) < FEWEST_MOMENTS:
             raise InputError(f"--time {quote(time[0].name)} has under {FEWEST_MOMENTS} different times. Leave it out.")
+        if time and not _tells_time(*time):
+            raise InputError(
+                f"--time needs dates, or numbers that count time, but {quote(time[0].name)} holds "
+                f"{'times of day' if time[0].has_clock else 'fractions in no order'}. Choose another column."
+            )
         priced = list(filter(None, (measured("--cost", name, Kind.NUMBER) for name in amounts)))
         return cls(
             weight and weight[0],
@@ -104,6 +110,15 @@ class Roles:
         return Cases(truth, weights, self.amounts_in(values), queries, groups, times)
 
 
+def _tells_time(column: Column, values: np.ndarray) -> bool:
+    if column.kind is Kind.TIME:
+        return column.has_date
+    values = values[~np.isnan(values)]
+    steps = np.diff(values)
+    is_named = re.search("time|date|day|week|month|year|hour|minute|sec|epoch|elapsed|^ts?$", column.name.lower())
+    return bool(is_named or not (values % 1).any() or min(np.mean(steps < 0), np.mean(steps > 0)) < 0.2)
+
+
 def _refuse(raw: RawTable, rows: np.ndarray, why: str) -> None:
     if rows.any():
         more = f" and {rows.sum() - 1:,} more" * int(rows.sum() > 1)
@@ -111,7 +126,7 @@ def _refuse(raw: RawTable, rows: np.ndarray, why: str) -> None:
 
 
 def keys_of(raw: RawTable, name: str) -> np.ndarray:
-    """A number for each row that is the same wherever the value is, in any batch. A gap has a negative one to itself."""
+    """A number for each row that depends only on its value, in any batch. A gap has a negative one to itself."""
     found = distinct(raw.columns[raw.find(name)])
     texts = ("" if cell is None else fold(as_spelled(cell)) for cell in found.cells)
     digests = (

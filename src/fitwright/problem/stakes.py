@@ -111,16 +111,19 @@ def _cost(text: str, target: TargetColumn) -> tuple[tuple[int, int], tuple[float
     for true, predicted in cells:
         if true is not None and predicted is not None:
             return (true, predicted), _amount(amount.strip())
+    nearest = min(range(len(ways)), key=lambda way: cells[way].count(None))
     raise InputError(
-        f"--cost {quote(text)} names the class {quote(ways[0][cells[0][0] is not None])}, which "
+        f"--cost {quote(text)} names the class {quote(ways[nearest][cells[nearest][0] is not None])}, which "
         f"{quote(target.name)} does not have. Its classes are {listing(target.labels, most=12)}."
     )
 
 
 def _amount(text: str) -> tuple[float, str]:
     """A factor, and the column that it multiplies, if any."""
-    if re.fullmatch(_NUMBER, text):
-        return float(text), ""
+    if re.fullmatch(_NUMBER, bare := text.strip("$€£ ")):
+        return float(bare), ""
+    if re.fullmatch(r"[\d.,]+", bare):
+        raise InputError(f"--cost has the amount {quote(text)}. Write it plainly, as in 1000 or 2.5.")
     for pattern in (rf"(?P<factor>{_NUMBER})\s*\*\s*(?P<column>.+)", rf"(?P<column>.+?)\s*\*\s*(?P<factor>{_NUMBER})"):
         if parts := re.fullmatch(pattern, text):
             return float(parts["factor"]), parts["column"]

@@ -20,7 +20,8 @@ def screening_notes(left_out: Mapping[str, str], suspects: Mapping[str, str]) ->
     if entities:
         notes.append(
             f"{entities} seems to name entities that have several rows each. It is taken as the group: each one's "
-            "rows stay in one fold, so the score is for new entities. To split at random, pass --group none."
+            "rows stay in one fold, so the score is for new entities. To learn from it and split at random, "
+            "pass --group none."
         )
     for how, names in _grouped(suspects).items():
         notes.append(

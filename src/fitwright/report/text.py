@@ -40,9 +40,11 @@ def verdict(evaluation: Evaluation, subject: str = "The model") -> str:
     against = {comparison.baseline: comparison for comparison in evaluation.comparisons}
     constant = against["constant"]
     guess = f"{_constant_words(evaluation)} ({number(constant.value)})"
+    if evaluation.score.value is None:
+        return f"These rows cannot be scored by {title(evaluation.score.criterion)}. Try another criterion."
     if constant.outcome != "better":
         told = "is worse than" if constant.outcome == "worse" else "is no better, beyond noise, than"
-        return f"{subject} {told} {guess}. Do not rely on it: it needs more rows or more telling columns."
+        return f"{subject} {told} {guess}. Do not rely on it: it needs more rows, more telling columns or more time."
     if "linear" not in against:
         return f"{subject} beats {guess} by more than noise."
     linear = against["linear"]
@@ -67,6 +69,8 @@ def metrics(evaluations: dict[str, Evaluation]) -> str:
         about = ""
         if name in ("sensitivity", "specificity", "f1"):
             about = " (mean of classes)" if first.positive is None else f" (for {quote(first.positive)})"
+        elif name == "mae" and "kappa" in names:
+            about = " (in steps)"
         elif name == "accuracy" and "hamming_loss" in names:
             about = " (all labels right)"
         rows.append([title(name) + about, *(number(each.metrics.get(name)) for each in evaluations.values())])

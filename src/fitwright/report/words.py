@@ -24,7 +24,7 @@ TITLES = {
     "median_ae": "median absolute error",
     "cost": "cost a row",
     "pinball": "pinball loss",
-    **{name: name.upper() for name in ("mse", "rmsle", "mape", "smape", "mcc", "ndcg", "map", "mrr")},
+    **{name: name.upper() for name in ("mse", "rmsle", "mape", "smape", "mcc", "qwk", "ndcg", "map", "mrr")},
     "interval_coverage": "inside the 90% interval",
 }
 

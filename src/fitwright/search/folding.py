@@ -37,7 +37,8 @@ def as_stated(usual: Folding, validation: Validation, target: Target, gap: float
     method, folds, noun = validation.method, validation.folds, "rows" if target.groups is None else "groups"
     if units < max(folds or 2, 2):
         raise InputError(
-            f"{units:,} {noun} cannot be dealt into {folds or 2} folds. Give more {noun}, or fewer --folds."
+            f"{folds or 2} folds need as many {noun}, and the search has {units:,}. Give more {noun}"
+            + (", or fewer --folds." if folds else ", or hold fewer out.")
         )
     parts = min(folds or USUAL_FOLDS, units)
     if method is Method.HOLDOUT:

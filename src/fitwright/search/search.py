@@ -35,7 +35,6 @@ def search(course: Course, allowance: Allowance) -> Found:
     budget, memory, is_late = course.budget, 0.7 * free_bytes(), time.monotonic() > course.deadline
     # A search that ends by its work must not depend on how long reading took.
     seconds = budget.seconds if budget.trials else max(course.deadline - time.monotonic(), 0.1)
-    pool = rows_to_teach(len(course.unlabelled), course.target, seconds * course.threads, course.validation.method)
     allowance = replace(allowance, is_single=course.wants_one_classic)
     workspace = _workspace(course, seconds, memory, allowance)
     learners = [adapted(learner, course.target) for learner in roster(budget, course.known, course.shape)]
@@ -44,6 +43,7 @@ def search(course: Course, allowance: Allowance) -> Found:
             f"Leaving one out would take {workspace.folding.parts:,} fits of each model, and the limit is "
             f"{MOST_FOLDS:,}: a closed form exists only for numbers under squared error. Use --folds 10."
         )
+    pool, unfit = rows_to_teach(len(course.unlabelled), course.target, seconds * course.threads, workspace.folding)
     teachers: list[Candidate] = []
 
     def teach_students(trials: list[Trial]) -> list[Learner]:
@@ -54,7 +54,7 @@ def search(course: Course, allowance: Allowance) -> Found:
         workspace.taught = teach(workspace, teachers, course.unlabelled[:pool], course.threads)
         return [learner for learner in learners if learner.name in (budget.learners or STUDENTS)]
 
-    lessons = teach_students if pool and not workspace.folding.refits else None
+    lessons = teach_students if pool else None
     policy = Policy(workspace, learners if course.matrix.levels else [], course, memory, allowance, lessons)
     interrupted = schedule.run(policy, course.threads, lambda: course.tick(len(policy.trials), policy.loss))
     if interrupted and not any(trial.best for trial in policy.trials):
@@ -70,7 +70,7 @@ def search(course: Course, allowance: Allowance) -> Found:
         found = replace(taught, plan=plan, otherwise=taught.otherwise | {"From the labelled rows alone": found.scores})
         notes.append(f"Learned from {pool:,} unlabelled rows too, since validation favoured it.")
     elif len(course.unlabelled):
-        why = "validation showed no gain" if teachers else "they are too few, or do not suit this problem"
+        why = unfit or ("validation showed no gain" if workspace.taught else "there was too little time")
         notes.append(f"The unlabelled rows were not used: {why}.")
     return replace(found, notes=(*notes, *found.notes), interrupted=interrupted)
 

@@ -12,8 +12,8 @@ import numpy as np
 from fitwright.features.basis import Basis
 from fitwright.features.step import Matrix
 from fitwright.model.blend import Blend
+from fitwright.problem.folds import Folding
 from fitwright.problem.target import Target
-from fitwright.problem.validation import Method
 from fitwright.search.candidate import Candidate
 from fitwright.search.selection import stacked
 from fitwright.search.weights import weigh
@@ -31,12 +31,19 @@ MOST_FOR_EACH_LABELLED = 30
 MOST_CELLS = 2e6
 
 
-def rows_to_teach(unlabelled: int, target: Target, core_seconds: float, method: Method | None) -> int:
-    """0 where they are too few to matter, or a guessed label would not be of the kind that the loss needs."""
-    is_plain = target.kinks is None and target.queries is None and target.times is None
-    rows = int(min(MOST_ROWS, ROWS_A_SECOND * core_seconds, MOST_CELLS / target.outputs))
-    rows = min(rows, unlabelled, MOST_FOR_EACH_LABELLED * len(target))
-    return rows * (is_plain and method is not Method.LEAVE_ONE_OUT and rows >= FEWEST_FOR_EACH_LABELLED * len(target))
+def rows_to_teach(unlabelled: int, target: Target, core_seconds: float, folding: Folding) -> tuple[int, str]:
+    """How many, and why not if they do not suit."""
+    fewest = FEWEST_FOR_EACH_LABELLED * len(target)
+    if unlabelled < fewest:
+        return 0, "they are too few to matter"
+    if target.kinks or target.queries is not None:
+        return 0, "a guessed label does not suit this criterion"
+    if folding.refits:
+        return 0, "they help only where the fold models are served"
+    most = min(MOST_ROWS, ROWS_A_SECOND * core_seconds, MOST_CELLS / target.outputs)
+    if most < fewest:
+        return 0, "too few of them could be learned in the time to matter"
+    return int(min(most, unlabelled, MOST_FOR_EACH_LABELLED * len(target))), ""
 
 
 def teach(workspace: Workspace, teachers: Sequence[Candidate], pool: np.ndarray, threads: int) -> Taught:

@@ -91,7 +91,8 @@ class Workspace:
             held[fold.valid] = True
         self.judged = self.open if folding.method is Method.LEAVE_ONE_OUT else np.flatnonzero(held)
         if not len(self.judged):
-            raise InputError("Too few rows come before the latest ones to judge a model forward in time. Lower --gap.")
+            fix = "Lower --gap." if folding.gap else "Give more rows that have a time."
+            raise InputError(f"Too few rows come before the latest ones to judge a model forward in time. {fix}")
         self.truth = target.take(self.judged)
         self.prior = target.take(self.open).prior()
         self.shape = replace(shape, rows=len(folds[-folding.refits].train) - len(self._extra))

@@ -10,6 +10,7 @@ from fitwright.model.meaning import Meaning, Units
 from fitwright.problem.cases import Cases, Terms
 from fitwright.problem.criteria import OWN, Pursuit, criterion_named, usual_criterion
 from fitwright.problem.kinks import Kinks
+from fitwright.problem.number_metrics import middle_quantile
 from fitwright.problem.problem import Problem
 from fitwright.problem.stakes import cost_table
 from fitwright.problem.target import NUMBERS, ONE_CLASS, Target, Task
@@ -25,7 +26,9 @@ def terms_of(targets: Targets, problem: Problem) -> tuple[Terms, tuple[str, ...]
         wanted = "classes" if stakes.costs else "one number" if is_for_one else "numbers"
         raise InputError(f"{stakes.options[0]} is for predicting {wanted}, and this task is {task}. Leave it out.")
     if not stakes.costs:
-        return Terms(task, kinks=stakes.kinks()), (), []
+        terms, is_unclear = Terms(task, kinks=stakes.kinks()), len(stakes.quantiles) > 1 and 0.5 not in stakes.quantiles
+        middle = stakes.quantiles[middle_quantile(terms)] if is_unclear else 0
+        return terms, (), [f"The prediction is the {middle:g} quantile. For the median, add 0.5."] * is_unclear
     costs, columns, unpriced = cost_table(stakes.costs, targets.columns[0])
     return Terms(task, costs=costs), columns, ["An error that no --cost names costs 1."] * bool(unpriced)
 

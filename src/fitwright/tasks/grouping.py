@@ -40,6 +40,16 @@ def group_rows(table: Table, cases: Cases, validation: Validation, is_overridden
     return Grouping(groups, copies, tuple(notes))
 
 
+def seen_entity_notes(name: str, entities: np.ndarray, groups: np.ndarray | None) -> list[str]:
+    """For entities that the user's own options leave on both sides of a split."""
+    if groups is not None and len(np.unique(np.stack([entities, groups]), axis=1).T) == len(np.unique(entities)):
+        return []
+    return [
+        f"{quote(name)} seems to name entities that have several rows each, so the score is for those already seen. "
+        "For new ones, pass it as --group."
+    ]
+
+
 def _joined(ways: Collection[np.ndarray]) -> np.ndarray | None:
     codes = [np.unique(way, return_inverse=True)[1] for way in ways]
     if len(codes) < 2:

@@ -146,6 +146,9 @@ def _outcome(job: Assignment, found: Found, decision: Decision) -> Outcome:
 
     baselines = {name: decided(scores) for name, scores in found.baselines.items()}
     estimate = evaluation(judge, cases, decided(found.scores), baselines, CROSS_VALIDATED_NOISE)
+    if not found.blend.members:  # it is the baseline, whatever the rows that it was judged on make of that
+        constant, *others = estimate.comparisons
+        estimate = replace(estimate, comparisons=(replace(constant, outcome="level"), *others))
     entries = [
         Entry(
             tried.name, _measured(job, found, tried.scores, decision), round(tried.weight, 4), round(tried.seconds, 2)

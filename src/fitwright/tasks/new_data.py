@@ -13,6 +13,7 @@ from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_batches
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.data.table import Table
+from fitwright.data.tags import rows_with_other_tags
 from fitwright.errors import InputError
 from fitwright.model.intake import Intake
 from fitwright.model.meaning import Meaning
@@ -38,6 +39,7 @@ class Labelled:
     unlabelled: int = 0
     noted: int = 0
     reading_notes: tuple[str, ...] = ()
+    other_tags: int = 0  # rows with a tag that training never had
 
 
 def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iterator[Batch]:
@@ -82,14 +84,12 @@ def labelled(
         cases = replace(cases, truth=cases.truth.astype(np.intp if target.labels else np.float64))
         known += int((cases.truth >= 0).sum()) if meaning.task in ONE_CLASS else len(cases)
         weight = intake.roles.weight
-        notes = (
-            [f"There is no {quote(weight.name)} here, so every row counts alike."]
-            if weight and not roles.weight
-            else []
-        )
-        yield Labelled(
-            rows_of(batch.table, counted_rows), cases, int((~has_truth).sum()), len(batch.notes), (*raw.notes, *notes)
-        )
+        notes = raw.notes
+        if weight and not roles.weight:
+            notes += (f"There is no {quote(weight.name)} here, so every row counts alike.",)
+        other_tags = rows_with_other_tags(raw.columns[raw.find(target.name)], target) if target.separator else 0
+        table = rows_of(batch.table, counted_rows)
+        yield Labelled(table, cases, int((~has_truth).sum()), len(batch.notes), notes, other_tags)
     if not known:
         wanted = f"one of its labels ({listing(target.labels)})" if target.labels else "a number"
         raise InputError(f"{title} has no row in which {quote(target.name)} is {wanted}, so there is nothing to score.")
@@ -97,11 +97,11 @@ def labelled(
 
 def answer_labelled(model: Model, parts: Iterable[Labelled]) -> tuple[Cases, Answers, tuple[str, ...]]:
     """All the rows' cases and answers, and notes on them."""
-    cases, answers, unlabelled, noted, without = [], [], 0, 0, 0
+    cases, answers, unlabelled, noted, without, other_tags = [], [], 0, 0, 0, 0
     for part in parts:
         cases.append(part.cases)
         answers.append(model.answers(part.table, part.cases.amounts))
-        unlabelled, noted = unlabelled + part.unlabelled, noted + part.noted
+        unlabelled, noted, other_tags = unlabelled + part.unlabelled, noted + part.noted, other_tags + part.other_tags
         without += int(model.lacks_suspects(part.table).sum()) if model.suspects else 0
     joined = Cases.joined(cases)
     suspects = listing(model.suspects) if model.suspects else ""
@@ -110,6 +110,7 @@ def answer_labelled(model: Model, parts: Iterable[Labelled]) -> tuple[Cases, Ans
         "Left out {} with no readable target.": unlabelled,
         "Counted {} as wrong, for a label that training never had.": (joined.truth < 0).sum()
         * (model.meaning.task in ONE_CLASS),
+        "Ignored tags that training never had, in {}.": other_tags,
         "Found cells that are unreadable, unseen, extreme or against a rule in {}; predict names them.": noted,
         "Answered {} with the help of a suspected leak ({suspects}), which may flatter the score.": helped,
     }

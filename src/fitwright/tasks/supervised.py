@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from fitwright.data.spelling import counted, quote
 from fitwright.data.table import Table
 from fitwright.errors import InputError
 from fitwright.evaluate.deciding import Judge
@@ -59,7 +60,9 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
     seconds += TEST_ROW_SECONDS * min(training.unlabelled.rows, MOST_CONSIDERED)
     job = Assignment(training, judge, problem, budget, known, sealed, test_rows, is_same, seconds, watcher)
     findings = (*training.notes, *screening_notes(training.left_out, suspects))
-    findings += () if request.test is None else _overlap_notes(training, test_rows)
+    findings += (
+        () if request.test is None else (*_overlap_notes(training, test_rows), *_split_notes(training, test_rows))
+    )
     for finding in findings:
         watcher.note(finding)
 
@@ -162,3 +165,13 @@ def _overlap_notes(training: TrainingTable, test: list[Labelled]) -> tuple[str, 
     if seen == len(tested):
         raise InputError("Every row of the test is also a training row. Give other rows, or use --holdout 0.2.")
     return (f"{seen:,} of the {len(tested):,} test rows are also training rows, which flatters the test.",)
+
+
+def _split_notes(training: TrainingTable, test: list[Labelled]) -> Iterator[str]:
+    """Where a test file is less strict than the folds."""
+    cases, roles = Cases.joined([part.cases for part in test]), training.intake.roles
+    if cases.groups is not None and (seen := int(np.isin(cases.groups, training.group_keys).sum())):
+        yield f"The test has {counted(seen, 'row')} whose {quote(roles.group)} is in training, which flatters it."
+    if cases.times is not None and (times := training.cases.times) is not None:
+        early = int((cases.times < times.max() + training.gap).sum())
+        yield from [f"The test has {counted(early, 'row')} from before training ends, which flatters it."] * bool(early)

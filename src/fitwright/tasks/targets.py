@@ -13,13 +13,13 @@ from fitwright.data.spelling import TRUTHS, fold, listing, quote
 from fitwright.data.target import TargetColumn, read_target
 from fitwright.errors import InputError
 from fitwright.model.meaning import positive_of
+from fitwright.problem.criteria import tasks_of
 from fitwright.problem.problem import Problem
-from fitwright.problem.target import NUMBERS, Task
+from fitwright.problem.target import NUMBERS, ONE_CLASS, Task
 
 MOST_CLASSES = 5000
 MOST_TARGETS = tags.MOST_TAGS
 RARE = 5
-_OF_NUMBERS = ("rmse", "mse", "r2", "rmsle", "mape")
 _OPPOSITES = dict(zip(("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n"), strict=True))
 _OPPOSITES |= {no: yes for yes, no in _OPPOSITES.items()}
 
@@ -55,12 +55,17 @@ def read_targets(raw: RawTable, names: list[str], problem: Problem) -> Targets:
         note += " To make each mixture a class, pass --task multiclass." * (task is None)
         return Targets(Task.MULTILABEL, (column,), tags.read_tags(cells, column), (note,))
     # Stakes that are about amounts make numbers of a target that has few values.
-    wants_numbers = problem.stakes.kinks() is not None or problem.criterion in _OF_NUMBERS
-    implied = False if wants_numbers else True if problem.stakes.costs else None
+    suited = tasks_of(problem.criterion or "")
+    task = Task.ORDINAL if task is None and suited == {Task.ORDINAL} else task
+    wants_numbers = problem.stakes.kinks() is not None or (bool(suited) and suited <= NUMBERS)
+    wants_classes = bool(problem.stakes.costs) or suited == ONE_CLASS
+    implied = False if wants_numbers else True if wants_classes else None
     as_classes = implied if task is None else task not in (*NUMBERS, Task.RANKING)
     try:
         column, truth, notes = read_target(raw, names[0], problem.reading, as_classes)
     except InputError as error:
+        if task is Task.RANKING:
+            raise InputError(f'Relevance must be a number: map words with --merge "COL:1=yes". {error}') from None
         if task is not None or not wants_numbers:
             raise
         stated = problem.stakes.options[0] if problem.stakes.options else f"The criterion {problem.criterion}"
@@ -69,13 +74,15 @@ def read_targets(raw: RawTable, names: list[str], problem: Problem) -> Targets:
         return Targets(task or Task.REGRESSION, (column,), truth, notes)
     _check_classes(column, truth, problem)
     is_numeric = _is_numeric(column.labels)
-    if task is None and is_numeric and problem.criterion in ("mae", "median_ae", "smape"):
+    if task is None and is_numeric and problem.criterion == "mae":
         return read_targets(raw, names, replace(problem, task=Task.REGRESSION))
     if task is Task.ORDINAL and (problem.order or not is_numeric):
         column, truth = _reordered(column, truth, _order_of(column, problem.order))
     elif task is None and is_numeric and len(column.labels) > 2:
         told = f"{quote(column.name)} has {len(column.labels)} values, taken as classes."
         notes += (f"{told} For amounts pass --task regression, and for grades --task ordinal.",)
+    elif task is None and set("".join(column.labels)) & set("|;"):
+        notes += (f"Each value of {quote(column.name)} is one class. If they are tags, pass --task multilabel.",)
     counts = np.bincount(truth[truth >= 0].astype(np.intp))
     if (rare := [column.labels[index] for index in np.flatnonzero(counts < RARE)]) and np.median(counts) >= RARE:
         notes += (f"Kept rare classes, which will seldom be predicted (under {RARE} rows each): {listing(rare)}.",)
@@ -128,6 +135,12 @@ def _several(raw: RawTable, names: list[str], problem: Problem) -> Targets:
         columns, truths = zip(*(_yes_or_no(column, truth) for column, truth, _ in read), strict=True)
         ticks = [column.name for column in columns if column.blank_is_first]
         notes = [f"Read the blank cells of {listing(ticks)} as no."] if ticks else []
+        notes += [
+            f"For {quote(column.name)}, the probability is that of {quote(column.labels[1])}."
+            for column in columns
+            if fold(column.labels[1]) not in _OPPOSITES or fold(column.labels[0]) not in _OPPOSITES
+            if not column.blank_is_first
+        ][:10]
         return Targets(Task.MULTILABEL, columns, np.stack(truths, axis=1), tuple(notes))
     worded = [column.name for column, _, _ in read if column.labels and not _is_numeric(column.labels)]
     if task is Task.MULTILABEL or worded:

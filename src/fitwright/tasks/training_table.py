@@ -26,7 +26,7 @@ from fitwright.problem.screening import useless_columns
 from fitwright.problem.target import Target, Task
 from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
 from fitwright.tasks.aim import aim, criterion_of, terms_of
-from fitwright.tasks.grouping import group_rows
+from fitwright.tasks.grouping import group_rows, seen_entity_notes
 from fitwright.tasks.monotone import directions_of
 from fitwright.tasks.sampling import sampled
 from fitwright.tasks.targets import Targets, named_columns, read_targets
@@ -45,6 +45,7 @@ class TrainingTable:
     intake: Intake
     unlabelled: Table  # a random sample, in random order
     unlabelled_rows: np.ndarray  # where those are in the data
+    group_keys: np.ndarray  # of the stated or found groups, as `keys_of` gives them
     gap: float
     monotone: dict[str, int]
     left_out: dict[str, str]
@@ -78,16 +79,25 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     _refuse_targets_in_roles(roles, names)
     gap = problem.validation.gap_length(roles.time.kind is Kind.TIME) if roles.time else 0.0
 
+    blanks = np.isnan(targets.truth.reshape(raw.rows, -1)).any(axis=1)
+
+    def entity_in(table: Table) -> str | None:
+        if (problem.validation.group and not roles.group) or blanks.all():
+            return None
+        rough = Target(targets.truth[~blanks], len(targets.columns[0].labels))
+        return entity_column(raw, table, {*names, *roles.names, roles.time.name if roles.time else ""}, rough, ~blanks)
+
     def unusable(table: Table) -> list[str]:
-        rough = Target(np.nan_to_num(targets.truth), len(targets.columns[0].labels))
-        return [*useless_columns(table, keep), *filter(None, [entity_column(table, keep, rough)])]
+        return [*useless_columns(table, keep), *({entity_in(table) or ""} - keep - {""})]
 
     cleaned = clean(raw, problem.reading, problem.cleaning, names, keep, drop | (roles.names.keys() - keep), unusable)
 
-    raw, blanks = cleaned.raw, np.isnan(targets.truth.reshape(raw.rows, -1))
-    labelled, whole = cleaned.kept & ~blanks.any(axis=1), cleaned.table
+    raw, labelled, whole = cleaned.raw, cleaned.kept & ~blanks, cleaned.table
     cases = roles.cases(raw, problem.reading, targets.truth, labelled)
-    labelled &= True if cases.weights is None else cases.weights > 0
+    if cases.weights is not None and labelled.any() and not (labelled := labelled & (cases.weights > 0)).any():
+        raise InputError("--weight is 0 in every row, so there is nothing to learn from.")
+    if cases.groups is not None and (cases.groups < 0).all():
+        raise InputError(f"--group {quote(roles.group)} is blank in every row. Choose another column.")
     cases = cases if labelled.all() else cases.take(labelled)
     _refuse_nothing_to_learn(cases.truth, targets, raw)
     cases = replace(
@@ -95,15 +105,20 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         truth=cases.truth.astype(np.intp if targets.columns[0].labels else np.float64, copy=False),
         queries=None if cases.queries is None else np.unique(cases.queries, return_inverse=True)[1],
     )
+    if cases.queries is not None and not 1 < cases.queries.max() + 1 < len(cases):
+        why = "only one value" if not cases.queries.any() else "a different value in every row"
+        raise InputError(f"--query {quote(roles.query)} has {why}. Ranking needs several queries of several rows.")
     criterion = criterion_of(problem, targets.task)
     meaning, target = aim(targets, terms, criterion, cases)
 
     table, left_out = rows_of(whole, labelled), dict(cleaned.left_out)
     notes = [*dict.fromkeys([*whole.notes, *targets.notes]), *cleaned.notes, *stake_notes]
-    is_unstated = not (problem.validation.group or roles.time or roles.query)
-    if is_unstated and (entity := entity_column(table, keep | (set(whole.schema.names) - set(raw.names)), target)):
-        roles, left_out[entity] = replace(roles, group=entity), ENTITIES
-        cases = replace(cases, groups=keys_of(raw, entity)[labelled])
+    if not roles.query and (entity := entity_in(cleaned.read)):
+        keys = keys_of(raw, entity)[labelled]
+        if not (roles.group or roles.time or entity in keep):
+            roles, left_out[entity], cases = replace(roles, group=entity), ENTITIES, replace(cases, groups=keys)
+        else:
+            notes += seen_entity_notes(entity, keys, cases.groups)
     left_out = useless_columns(table, {*keep, *cleaned.derived}) | left_out
     if len(names) == 1 and not meaning.target.separator:
         as_read = cleaned.read.values.keys() - cleaned.derived
@@ -113,15 +128,15 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     schema = _usable(table.schema, left_out, raw)
     table = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
 
+    group_keys = np.zeros(0, np.int64) if cases.groups is None else np.unique(cases.groups[cases.groups >= 0])
     grouping = group_rows(table, cases, problem.validation, bool(problem.validation.group) and not roles.group)
     cases, target = replace(cases, groups=grouping.groups), replace(target, groups=grouping.groups)
     suspects = _leaks(cleaned, table, labelled, keep, replace(target, groups=grouping.copies), seed)
     monotone, monotone_notes = directions_of(problem.monotone, table, meaning, target)
-    blank_rows = np.flatnonzero(cleaned.kept & blanks.any(axis=1))
+    blank_rows = np.flatnonzero(cleaned.kept & blanks)
     if len(blank_rows):
-        notes.append(
-            f"Found {counted(len(blank_rows), 'row')} with no value for {listing(names, 3).replace(' and ', ' or ')}."
-        )
+        what = f"no value for {quote(names[0])}" if len(names) == 1 else "a blank target, and took each as unlabelled"
+        notes.append(f"Found {counted(len(blank_rows), 'row')} with {what}.")
     sample = np.random.default_rng(seed).permutation(blank_rows)[:MOST_UNLABELLED]
     return TrainingTable(
         table,
@@ -132,6 +147,7 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects),
         Table(schema, {each: whole.values[each][sample] for each in schema.names}, len(sample)),
         sample if taken is None else taken[sample],
+        group_keys,
         gap,
         monotone,
         left_out,
@@ -158,6 +174,7 @@ def _refuse_nothing_to_learn(truth: np.ndarray, targets: Targets, raw: RawTable)
     columns = targets.columns
     if len(truth) < FEWEST_ROWS:
         rows, names = counted(len(truth), "row"), listing([each.name for each in columns])
+        names = f"all of {names}" if len(columns) > 1 else names
         raise InputError(f"{raw.title} has {rows} with a value for {names}. At least {FEWEST_ROWS} are needed.")
     truth = truth.reshape(len(truth), -1)
     is_flat = np.ptp(truth, axis=0) == 0
