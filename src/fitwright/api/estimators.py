@@ -104,8 +104,8 @@ class AutoClassifier(ClassifierMixin, _Auto):
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {self.classes_[0]!r}, so there is nothing to learn.")
-        weights = of_rows.get("sample_weight")
-        if np.shape(weights) == indices.shape and len(set(indices[np.asarray(weights) > 0])) < 2:
+        weights = np.asarray(of_rows.get("sample_weight"))
+        if weights.shape == indices.shape and len(set(indices[weights > 0])) < 2:
             raise ValueError("sample_weight leaves only one class or none, so there is nothing to learn.")
         # Costs and orders name the classes, so the model learns their own spellings wherever those stay apart.
         spelled = [str(label) for label in self.classes_]

@@ -1,7 +1,7 @@
 """The column to predict: classes, spelled as the source spells them, or numbers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
@@ -89,8 +89,11 @@ class TargetColumn:
         for meaning in (_key(text, self.column), _number(text), _truth(text)):
             if meaning in self._indices:
                 return self._indices[meaning]
-        is_numeric = None not in map(_number, self.labels)
-        return nan if fold(text) in (NUMBER_GAP_MARKERS if is_numeric else GAP_MARKERS) or fold(text) in gaps else -1
+        return nan if fold(text) in self._gap_markers or fold(text) in gaps else -1
+
+    @cached_property
+    def _gap_markers(self) -> Collection[str]:
+        return GAP_MARKERS if None in map(_number, self.labels) else NUMBER_GAP_MARKERS
 
 
 def _key(text: str, column: Column) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitwright.cleaning.fitting import Cleaned, clean
+from fitwright.data.cells import take
 from fitwright.data.raw import RawTable
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
@@ -217,10 +218,10 @@ def _is_copy(
 ) -> bool:
     values = table.values[name]
     if target.labels:
-        # Reading a column as labels is slow, so first see that its leading values pair off with the target's.
-        head = np.flatnonzero(~np.isnan(answers[:5000]))[:50]
-        pairs = set(zip(values[head].tolist(), answers[head].tolist(), strict=True))
-        if len(pairs) > len({answer for _, answer in pairs}) or len(pairs) > len({value for value, _ in pairs}):
+        # Reading a column as labels is slow, so first try a few of its cells under the target's name.
+        head = np.flatnonzero(~np.isnan(answers[:5000]))[:12]
+        few = RawTable(raw.name, {target.name: take(raw.columns[name], head)}, len(head))
+        if (target.read(few, problem.reading) != answers[head]).any():
             return False
         values = replace(target, name=name).read(raw, problem.reading)
     return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(50), slice(None)))
