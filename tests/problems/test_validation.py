@@ -134,6 +134,14 @@ def test_drifting_rows_are_judged_forward_and_the_latest_count_for_more():
     assert timed.evaluate(later).score.value < min(timed.score.high, 0.5 * shuffled.evaluate(later).score.value)
 
 
+@pytest.mark.parametrize(("days", "has_season"), [(400, False), (800, True)])
+def test_a_season_seen_only_once_is_no_feature_for_later_rows(days, has_season):
+    frame = pl.DataFrame({"day": np.datetime64("2020-01-01") + np.arange(days), "y": np.sin(np.arange(days) ** 2)})
+    parts = {source.part for source in fitwright.fit(frame, "y", time="day", **LINEAR)._core.cautious.encoding.sources}
+    assert "weekday" in parts
+    assert ("season" in parts) == has_season
+
+
 def test_a_sealed_test_in_time_is_the_latest_rows():
     frame = mixed("regression").sort("day")
     spoiled = frame.with_columns(y=pl.col("y") + 1000 * (pl.int_range(pl.len()) >= 340))

@@ -11,6 +11,8 @@ from fitwright.features.step import Matrix
 DAY = 86400.0
 LARGEST = 1e15  # squares of values must stay inside float32
 BLOCK_CELLS = 1 << 17
+CYCLE_DAYS = {"hour": 1, "weekday": 7, "day_of_month": 30, "month": 365, "season": 365, "season_ahead": 365}
+FEWEST_CYCLES = 1.6
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,10 @@ class Encoding:
     sources: tuple[Source, ...]
 
     @classmethod
-    def of(cls, table: Table) -> "Encoding":
-        columns = table.schema.columns
-        return cls(tuple(source for column in columns for source in _sources(column, table.values[column.name])))
+    def of(cls, table: Table, looks_ahead: bool = False) -> "Encoding":
+        """`looks_ahead` if new rows will be later than these."""
+        made = (_sources(column, table.values[column.name], looks_ahead) for column in table.schema.columns)
+        return cls(tuple(source for sources in made for source in sources))
 
     @cached_property
     def _scaling(self) -> np.ndarray:
@@ -54,7 +57,7 @@ class Encoding:
         return Matrix(self.apply(table), tuple(source.levels for source in self.sources))
 
 
-def _sources(column: Column, values: np.ndarray) -> list[Source]:
+def _sources(column: Column, values: np.ndarray, looks_ahead: bool) -> list[Source]:
     if column.level_count:
         return [Source(column.name, levels=column.level_count)]
     if column.kind is not Kind.TIME:
@@ -63,6 +66,9 @@ def _sources(column: Column, values: np.ndarray) -> list[Source]:
     parts += ["weekday", "day_of_month", "month", "season", "season_ahead"] if column.has_date else []
     parts += ["hour"] if column.has_date and column.has_clock else []
     sample = values[:: max(len(values) // 20_000, 1)]
+    if looks_ahead:  # a season that was seen once would pass drift off as what comes again next year
+        days = (np.fmax.reduce(sample) - np.fmin.reduce(sample)) / DAY
+        parts = [part for part in parts if days >= FEWEST_CYCLES * CYCLE_DAYS.get(part, 0)]
     varied = [part for part in parts if not part or len(np.unique(_part(sample, part))) > 1]
     return [
         Source(column.name, part, levels=7) if part == "weekday" else _scaled(column.name, part, _part(sample, part))

@@ -11,6 +11,7 @@ from fitwright.problem.validation import MOST_FOLDS, Method, Validation
 
 MOST_JUDGED_CELLS = 2e6  # of each trial's held-out scores, which bounds the memory and time of blending
 USUAL_FOLDS, USUAL_REPEATS, USUAL_DRAWS = 5, 3, 20
+FEW_ROWS_A_CLASS = 20  # then the served model must not lack any of them
 FEW_GROUPS = 100  # then each of them is needed to judge
 
 
@@ -28,7 +29,8 @@ def choose_folding(
     parts = int(np.clip(rows / 2000, 8, max(20, rows / 30_000)))
     trained = max(int(affordable), min(threads, 8), 2)
     trained = min(trained - trained % min(threads, trained), 8)
-    return Folding(max(parts, int(np.ceil(trained * rows * outputs / MOST_JUDGED_CELLS))), trained, most_rows, seed)
+    parts = max(parts, int(np.ceil(trained * rows * outputs / MOST_JUDGED_CELLS)))
+    return Folding(parts, trained, most_rows, seed, refits=rows < FEW_ROWS_A_CLASS * outputs)
 
 
 def as_stated(usual: Folding, validation: Validation, target: Target, gap: float) -> Folding:

@@ -77,7 +77,7 @@ def learn(job: Assignment, schema: Schema, deadline: float, replayed: Outcome | 
 
 def _learn(job: Assignment, schema: Schema, deadline: float, replayed: Outcome | None) -> Learned:
     table, meaning = replace(job.training.table, schema=schema), job.training.meaning
-    encoding = Encoding.of(table)
+    encoding = Encoding.of(table, looks_ahead=job.training.target.times is not None)
     course = _course(job, encoding, table, deadline)
     allowance = Allowance.within(job.budget.max_latency_ms, course.shape.columns, len(meaning.prior))
     found = follow(course, replayed.plan) if replayed else search(course, allowance)
