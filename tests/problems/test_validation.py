@@ -84,6 +84,11 @@ def test_entities_on_both_sides_of_a_stated_split_are_named(options):
     assert any("already seen" in note for note in fitwright.fit(frame, "y", **options, **LINEAR).notes)
 
 
+def test_the_number_of_a_class_is_no_group():
+    frame = visits(100, 0, "person_id").with_columns(y=pl.format("name {}", "person_id"))
+    assert fitwright.fit(frame, "y", drop="person_id", **LINEAR).to_dict()["metrics"]["accuracy"] > 0.9
+
+
 def test_whole_measurements_that_go_together_are_not_entities():
     for seed in range(10):
         random = np.random.default_rng(seed)

@@ -18,7 +18,7 @@ from fitwright.data.raw import RawTable
 from fitwright.data.target import read_target
 from fitwright.problem.problem import Budget
 from fitwright.report.findings import screening_notes
-from fitwright.tasks.training_table import FEWEST_ROWS
+from fitwright.tasks.training_cases import FEWEST_ROWS
 
 SMALL_CELLS = 5000
 SECONDS_A_TRIAL = 10

@@ -110,6 +110,8 @@ def _names_entities(key: _Key, raw: RawTable, table: Table, target: Target, rows
     count, filled = np.count_nonzero(sizes), int(sizes.sum())
     if count > (1 - LEAST_REPEATED) * filled or filled < 0.5 * len(key.codes):
         return False
+    if _confines_classes(key.codes[rows], target):
+        return False
     rows_each, texts = float(sizes @ sizes) / filled, [str(cell) for cell in sample(raw.columns[key.name])[:50]]
     if _is_person(key.name) or (not key.is_number and all(map(_OPAQUE.fullmatch, texts))):
         return int(count) >= FEWEST_PEOPLE and rows_each <= MOST_ROWS_A_PERSON
@@ -121,6 +123,13 @@ def _names_entities(key: _Key, raw: RawTable, table: Table, target: Target, rows
         return False
     is_named = words_of(key.name)[-1] != "code" and named_as_identifier(key.name, True)
     return is_named or all(map(_SERIAL.fullmatch, texts)) or _has_traits(key, table)
+
+
+def _confines_classes(codes: np.ndarray, target: Target) -> bool:
+    """As a class's own number does. Kept in one fold, a class could never be judged by a model that knows it."""
+    if not target.classes or target.is_several:
+        return False
+    return len(np.unique(codes * target.classes + target.values)) < 1.5 * target.classes
 
 
 def _has_traits(key: _Key, table: Table) -> bool:

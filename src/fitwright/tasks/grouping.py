@@ -5,11 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitwright.data.raw import RawTable
 from fitwright.data.spelling import counted, quote
 from fitwright.data.table import Kind, Table
 from fitwright.problem.cases import Cases
 from fitwright.problem.copies import copy_groups
+from fitwright.problem.entities import entity_column
+from fitwright.problem.roles import Roles
+from fitwright.problem.target import Target
 from fitwright.problem.validation import Validation
+from fitwright.tasks.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,15 @@ class Grouping:
     groups: np.ndarray | None
     copies: np.ndarray | None
     notes: tuple[str, ...]
+
+
+def entity_in(raw: RawTable, table: Table, targets: Targets, roles: Roles, validation: Validation) -> str | None:
+    """None also after `--group none`, and in ranking, where the same item may be offered for many queries."""
+    labelled = ~targets.blanks
+    if roles.query or (validation.group and not roles.group) or not labelled.any():
+        return None
+    taken = {*(column.name for column in (*targets.columns, roles.time) if column), *roles.names}
+    return entity_column(raw, table, taken, Target(targets.truth[labelled], len(targets.columns[0].labels)), labelled)
 
 
 def group_rows(table: Table, cases: Cases, validation: Validation, is_overridden: bool) -> Grouping:

@@ -19,15 +19,14 @@ def sampled(raw: RawTable, targets: Targets, seconds: float, seed: int) -> tuple
     most = max(seconds * CELLS_A_SECOND / (10 + len(raw.columns)), FEWEST_ROWS)
     if raw.rows <= most:
         return raw, targets, None
-    truth = targets.truth.reshape(raw.rows, -1)
-    is_blank = np.isnan(truth).any(axis=1)
+    truth, is_blank = targets.truth, targets.blanks
     blanks = int(is_blank.sum())
     shares = most / max(raw.rows - blanks, 1), MOST_UNLABELLED / max(blanks, 1)
     is_taken = np.random.default_rng(seed).random(raw.rows, np.float32) < np.where(is_blank, shares[1], shares[0])
     if targets.task in ONE_CLASS:
-        counts = np.bincount(truth[is_taken & ~is_blank, 0].astype(np.intp), minlength=len(targets.columns[0].labels))
+        counts = np.bincount(truth[is_taken & ~is_blank].astype(np.intp), minlength=len(targets.columns[0].labels))
         for rare in np.flatnonzero(counts < RARE):
-            is_taken[np.flatnonzero(truth[:, 0] == rare)[:RARE]] = True
+            is_taken[np.flatnonzero(truth == rare)[:RARE]] = True
     rows = np.flatnonzero(is_taken)
     columns = {name: take(cells, rows) for name, cells in raw.columns.items()}
     lines = rows + 1 if raw.lines is None else np.asarray(raw.lines)[rows]

@@ -2,15 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fitwright.data.spelling import counted, quote
-from fitwright.data.table import Table
-from fitwright.errors import InputError
 from fitwright.evaluate.deciding import Judge
 from fitwright.evaluate.own_criterion import own_criterion
 from fitwright.learners.learner import Learner
@@ -18,17 +15,14 @@ from fitwright.model.intake import Intake
 from fitwright.model.model import Model, Predictor, rows_of
 from fitwright.model.record import Record
 from fitwright.model.run import Run, Watcher
-from fitwright.problem.cases import Cases
-from fitwright.problem.copies import row_hashes
 from fitwright.problem.criteria import criterion_named
-from fitwright.problem.folds import seal
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
 from fitwright.report.findings import screening_notes
 from fitwright.search.roster import check_request, known_learners
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
-from fitwright.tasks.new_data import Labelled, labelled
-from fitwright.tasks.training_table import FEWEST_ROWS, TrainingTable, read_training_table
+from fitwright.tasks.sealing import flattery_notes, sealed_test
+from fitwright.tasks.training_table import TrainingTable, read_training_table
 from fitwright.tasks.worth_labelling import MOST_CONSIDERED, worth_labelling
 from fitwright.version import VERSION
 
@@ -55,14 +49,12 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
     training = read_training_table(data, problem, budget.seed, budget.seconds)
     suspects, fingerprint = training.suspects, training.fingerprint()
     is_same = replayed is not None and replayed.fingerprint == fingerprint
-    sealed, test_rows = _sealed_test(training, problem, budget, request.test)
+    sealed, test_rows = sealed_test(training, problem, budget, request.test)
     judge, seconds = _judge(training, request.criterion)
     seconds += TEST_ROW_SECONDS * min(training.unlabelled.rows, MOST_CONSIDERED)
     job = Assignment(training, judge, problem, budget, known, sealed, test_rows, is_same, seconds, watcher)
     findings = (*training.notes, *screening_notes(training.left_out, suspects))
-    findings += (
-        () if request.test is None else (*_overlap_notes(training, test_rows), *_split_notes(training, test_rows))
-    )
+    findings += () if request.test is None else flattery_notes(training, test_rows)
     for finding in findings:
         watcher.note(finding)
 
@@ -126,52 +118,3 @@ def _worth_labelling(training: TrainingTable, predictor: Predictor) -> tuple[int
     answers = meaning.answers(predictor.scores(table))
     chosen = worth_labelling(predictor.encoding.matrix(table), answers, meaning.task is Task.MULTILABEL)
     return tuple((training.unlabelled_rows[chosen] + 1).tolist())
-
-
-def _sealed_test(
-    training: TrainingTable, problem: Problem, budget: Budget, test: Any
-) -> tuple[np.ndarray, list[Labelled]]:
-    """The mask of training rows that the search must not see, and the rows of the test."""
-    table, sealed, times = training.table, np.zeros(training.table.rows, bool), training.cases.times
-    if test is not None and problem.holdout:
-        raise InputError("Both --test and --holdout were given. Choose one of them.")
-    if test is not None:
-        options = replace(problem.reading, kinds={})
-        return sealed, list(labelled(training.intake, training.meaning, problem.cleaning, test, options))
-    if not problem.holdout:
-        return sealed, []
-    tested = sealed = seal(training.target, problem.holdout, budget.seed)
-    if times is not None and sealed.any():
-        sealed = times >= times[tested].min() - training.gap
-    if not sealed.any() or np.count_nonzero(~sealed) < FEWEST_ROWS:
-        raise InputError(
-            f"--holdout {problem.holdout} of {table.rows} rows leaves too few to test or to learn from. Change it."
-        )
-    return sealed, [Labelled(rows_of(table, tested), training.cases.take(tested))]
-
-
-def _overlap_notes(training: TrainingTable, test: list[Labelled]) -> tuple[str, ...]:
-    """Test rows that were trained on, if they are many more than the training rows' own repeats would explain."""
-    names = training.table.schema.names
-
-    def hashes(table: Table, cases: Cases) -> np.ndarray:
-        return row_hashes([*np.atleast_2d(cases.truth.T), *(table.values[name] for name in names)])
-
-    known = np.unique(hashes(training.table, training.cases))
-    tested = np.concatenate([hashes(part.table, part.cases) for part in test])
-    seen, usual = int(np.isin(tested, known).sum()), 1 - len(known) / training.table.rows
-    if seen <= len(tested) * (0.02 + 3 * usual):
-        return ()
-    if seen == len(tested):
-        raise InputError("Every row of the test is also a training row. Give other rows, or use --holdout 0.2.")
-    return (f"{seen:,} of the {len(tested):,} test rows are also training rows, which flatters the test.",)
-
-
-def _split_notes(training: TrainingTable, test: list[Labelled]) -> Iterator[str]:
-    """Where a test file is less strict than the folds."""
-    cases, roles = Cases.joined([part.cases for part in test]), training.intake.roles
-    if cases.groups is not None and (seen := int(np.isin(cases.groups, training.group_keys).sum())):
-        yield f"The test has {counted(seen, 'row')} whose {quote(roles.group)} is in training, which flatters it."
-    if cases.times is not None and (times := training.cases.times) is not None:
-        early = int((cases.times < times.max() + training.gap).sum())
-        yield from [f"The test has {counted(early, 'row')} from before training ends, which flatters it."] * bool(early)

@@ -31,6 +31,11 @@ class Targets:
     truth: np.ndarray  # floats for every row of the data, NaN where blank; (rows, outputs) if there are several
     notes: tuple[str, ...]
 
+    @property
+    def blanks(self) -> np.ndarray:
+        """The rows that lack any target."""
+        return np.isnan(self.truth.reshape(len(self.truth), -1)).any(axis=1)
+
 
 def named_columns(raw: RawTable, names: Iterable[str]) -> list[str]:
     """Commas part several names and a star stands for any text, unless a column has them in its own."""

@@ -7,33 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from fitwright.cleaning.fitting import Cleaned, clean
-from fitwright.data.cells import take
+from fitwright.cleaning.fitting import clean
 from fitwright.data.raw import RawTable
 from fitwright.data.sources import read_raw
-from fitwright.data.spelling import counted, listing, quote
+from fitwright.data.spelling import counted, quote
 from fitwright.data.table import Kind, Schema, Table
-from fitwright.data.target import TargetColumn
 from fitwright.errors import InputError
 from fitwright.model.intake import Intake
 from fitwright.model.meaning import Meaning
 from fitwright.model.model import rows_of
 from fitwright.problem.cases import Cases
-from fitwright.problem.entities import ENTITIES, entity_column
-from fitwright.problem.leaks import giveaways
+from fitwright.problem.entities import ENTITIES
 from fitwright.problem.problem import Problem
 from fitwright.problem.roles import Roles, keys_of
 from fitwright.problem.screening import useless_columns
-from fitwright.problem.target import Target, Task
+from fitwright.problem.target import Target
 from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
 from fitwright.tasks.aim import aim, criterion_of, terms_of
-from fitwright.tasks.grouping import group_rows, seen_entity_notes
+from fitwright.tasks.grouping import entity_in, group_rows, seen_entity_notes
+from fitwright.tasks.leaking import copies_of_target, suspected_leaks
 from fitwright.tasks.monotone import directions_of
 from fitwright.tasks.sampling import sampled
-from fitwright.tasks.targets import Targets, named_columns, read_targets
-
-FEWEST_ROWS = 5
-MOST_SCREENED_TARGETS = 20
+from fitwright.tasks.targets import named_columns, read_targets
+from fitwright.tasks.training_cases import refuse_targets_in_roles, training_cases
 
 
 @dataclass(frozen=True)
@@ -65,9 +61,8 @@ class TrainingTable:
 
 
 def read_training_table(data: Any, problem: Problem, seed: int, seconds: float = math.inf) -> TrainingTable:
-    raw = read_raw(
-        data, problem.reading, expect=[part for name in problem.targets for part in {name, *name.split(",")}]
-    )
+    expected = [part for name in problem.targets for part in {name, *name.split(",")}]
+    raw = read_raw(data, problem.reading, expected)
     names = named_columns(raw, problem.targets)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
@@ -77,62 +72,38 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     raw, targets, taken = sampled(raw, read_targets(raw, names, problem), seconds, seed)
     terms, priced, stake_notes = terms_of(targets, problem)
     roles = Roles.of(raw, problem, priced)
-    _refuse_targets_in_roles(roles, names)
+    refuse_targets_in_roles(roles, names)
     gap = problem.validation.gap_length(roles.time.kind is Kind.TIME) if roles.time else 0.0
 
-    blanks = np.isnan(targets.truth.reshape(raw.rows, -1)).any(axis=1)
-
-    def entity_in(table: Table) -> str | None:
-        if (problem.validation.group and not roles.group) or blanks.all():
-            return None
-        rough = Target(targets.truth[~blanks], len(targets.columns[0].labels))
-        return entity_column(raw, table, {*names, *roles.names, roles.time.name if roles.time else ""}, rough, ~blanks)
-
     def unusable(table: Table) -> list[str]:
-        return [*useless_columns(table, keep), *({entity_in(table) or ""} - keep - {""})]
+        entity = entity_in(raw, table, targets, roles, problem.validation)
+        return [*useless_columns(table, keep), *([entity] if entity and entity not in keep else [])]
 
     cleaned = clean(raw, problem.reading, problem.cleaning, names, keep, drop | (roles.names.keys() - keep), unusable)
 
-    raw, labelled, whole = cleaned.raw, cleaned.kept & ~blanks, cleaned.table
-    cases = roles.cases(raw, problem.reading, targets.truth, labelled)
-    if cases.weights is not None and labelled.any() and not (labelled := labelled & (cases.weights > 0)).any():
-        raise InputError("--weight is 0 in every row, so there is nothing to learn from.")
-    if cases.groups is not None and (cases.groups < 0).all():
-        raise InputError(f"--group {quote(roles.group)} is blank in every row. Choose another column.")
-    cases = cases if labelled.all() else cases.take(labelled)
-    _refuse_nothing_to_learn(cases.truth, targets, raw)
-    cases = replace(
-        cases,
-        truth=cases.truth.astype(np.intp if targets.columns[0].labels else np.float64, copy=False),
-        queries=None if cases.queries is None else np.unique(cases.queries, return_inverse=True)[1],
-    )
-    if cases.queries is not None and not 1 < cases.queries.max() + 1 < len(cases):
-        why = "only one value" if not cases.queries.any() else "a different value in every row"
-        raise InputError(f"--query {quote(roles.query)} has {why}. Ranking needs several queries of several rows.")
+    raw, whole, blanks = cleaned.raw, cleaned.table, targets.blanks
+    cases, labelled = training_cases(raw, problem.reading, targets, roles, cleaned.kept & ~blanks)
     criterion = criterion_of(problem, targets.task)
     meaning, target = aim(targets, terms, criterion, cases)
 
     table, left_out = rows_of(whole, labelled), dict(cleaned.left_out)
     notes = [*dict.fromkeys([*whole.notes, *targets.notes]), *cleaned.notes, *stake_notes]
-    if not roles.query and (entity := entity_in(cleaned.read)):
+    if entity := entity_in(raw, cleaned.read, targets, roles, problem.validation):
         keys = keys_of(raw, entity)[labelled]
-        if not (roles.group or roles.time or entity in keep):
-            roles, left_out[entity], cases = replace(roles, group=entity), ENTITIES, replace(cases, groups=keys)
-        else:
+        if roles.group or roles.time or entity in keep:
             notes += seen_entity_notes(entity, keys, cases.groups)
+        else:
+            roles, left_out[entity], cases = replace(roles, group=entity), ENTITIES, replace(cases, groups=keys)
     left_out = useless_columns(table, {*keep, *cleaned.derived}) | left_out
-    if len(names) == 1 and not meaning.target.separator:
-        as_read = cleaned.read.values.keys() - cleaned.derived
-        inputs = [each for each in table.schema.names if each not in {*left_out, *keep} and each in as_read]
-        copies = (each for each in inputs if _is_copy(each, cleaned.read, raw, meaning.target, targets.truth, problem))
-        left_out |= dict.fromkeys(copies, "copy of the target")
+    inputs = (name for name in table.schema.names if name not in left_out and name not in keep)
+    left_out |= dict.fromkeys(copies_of_target(cleaned, inputs, targets, problem.reading), "copy of the target")
     schema = _usable(table.schema, left_out, raw)
     table = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
 
     group_keys = np.zeros(0, np.int64) if cases.groups is None else np.unique(cases.groups[cases.groups >= 0])
     grouping = group_rows(table, cases, problem.validation, bool(problem.validation.group) and not roles.group)
     cases, target = replace(cases, groups=grouping.groups), replace(target, groups=grouping.groups)
-    suspects = _leaks(cleaned, table, labelled, keep, replace(target, groups=grouping.copies), seed)
+    suspects = suspected_leaks(cleaned, table, labelled, keep, replace(target, groups=grouping.copies), seed)
     monotone, monotone_notes = directions_of(problem.monotone, table, meaning, target)
     blank_rows = np.flatnonzero(cleaned.kept & blanks)
     if len(blank_rows):
@@ -163,30 +134,6 @@ def _named(raw: RawTable, names: tuple[str, ...], problem: Problem) -> set[str]:
     return derived.union(named_columns(raw, (name for name in names if name not in derived)))
 
 
-def _refuse_targets_in_roles(roles: Roles, targets: list[str]) -> None:
-    """A weight may be the target itself, as when large sales matter more."""
-    options = {roles.group: "--group", roles.query: "--query", roles.time.name if roles.time else None: "--time"}
-    options |= {column.name: "--cost" for column in roles.amounts}
-    for name in filter(options.get, targets):
-        raise InputError(f"{quote(name)} is the target, so it cannot be the column of {options[name]}.")
-
-
-def _refuse_nothing_to_learn(truth: np.ndarray, targets: Targets, raw: RawTable) -> None:
-    columns = targets.columns
-    if len(truth) < FEWEST_ROWS:
-        rows, names = counted(len(truth), "row"), listing([each.name for each in columns])
-        names = f"all of {names}" if len(columns) > 1 else names
-        raise InputError(f"{raw.title} has {rows} with a value for {names}. At least {FEWEST_ROWS} are needed.")
-    truth = truth.reshape(len(truth), -1)
-    is_flat = np.ptp(truth, axis=0) == 0
-    if is_flat.all() or (is_flat.any() and targets.task is not Task.MULTILABEL):
-        column, value = columns[int(is_flat.argmax()) % len(columns)], truth[0, is_flat.argmax()]
-        only = column.labels[int(value)] if column.labels and not column.separator else f"{value:g}"
-        raise InputError(
-            f"Every row has the same {quote(column.name)}, {quote(only)}, so there is nothing to learn. Add others."
-        )
-
-
 def _usable(schema: Schema, left_out: dict[str, str], raw: RawTable) -> Schema:
     usable = schema.select(each for each in schema.names if each not in left_out)
     if not usable.columns:
@@ -194,34 +141,3 @@ def _usable(schema: Schema, left_out: dict[str, str], raw: RawTable) -> Schema:
         fix = f" ({reasons}). Add columns, or name one with --keep." if reasons else ". Add some beside the target."
         raise InputError(f"{raw.title} has no column to learn from{fix}")
     return usable
-
-
-def _leaks(
-    cleaned: Cleaned, table: Table, rows: np.ndarray, keep: set[str], target: Target, seed: int
-) -> dict[str, str]:
-    """Columns are screened both before and after cleaning, which can hide a leak as well as make one."""
-    features, trusted = table.schema.names, keep | cleaned.cleaner.made_from(keep)
-    sources = cleaned.sources(features, keep)
-    before = _suspects(rows_of(cleaned.read, rows), sources, target, seed) if sources else {}
-    found = cleaned.tainted(before, _suspects(table, [each for each in features if each not in trusted], target, seed))
-    return {name: found[name] for name in features if name in found and name not in keep}
-
-
-def _suspects(table: Table, names: list[str], target: Target, seed: int) -> dict[str, str]:
-    count = 1 if target.kinks and len(set(target.kinks.starts)) > 1 else min(target.outputs, MOST_SCREENED_TARGETS)
-    parts = map(target.part, range(count)) if target.is_several else [target]
-    return {name: how for part in parts for name, how in giveaways(table, names, part, seed).items()}
-
-
-def _is_copy(
-    name: str, table: Table, raw: RawTable, target: TargetColumn, answers: np.ndarray, problem: Problem
-) -> bool:
-    values = table.values[name]
-    if target.labels:
-        # Reading a column as labels is slow, so first try a few of its cells under the target's name.
-        head = np.flatnonzero(~np.isnan(answers[:5000]))[:12]
-        few = RawTable(raw.name, {target.name: take(raw.columns[name], head)}, len(head))
-        if (target.read(few, problem.reading) != answers[head]).any():
-            return False
-        values = replace(target, name=name).read(raw, problem.reading)
-    return all(((values[rows] == answers[rows]) | np.isnan(answers[rows])).all() for rows in (slice(50), slice(None)))
