@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
 from tables import LINEAR, ONCE
 
 import fitwright
@@ -52,6 +53,39 @@ def test_a_rare_label_gains_from_those_that_go_with_it():
     alone = fitwright.fit(train, "y0", drop=[f"y{index}" for index in range(1, 7)], learners="kernel", **ONCE)
     loss = -np.log(np.where(new["y0"], together, 1 - together)).mean()
     assert loss < alone.evaluate(new).score.value
+
+
+def with_gaps(cells, names, share):
+    gaps = np.random.default_rng(0).random(cells.shape) < share
+    return pl.DataFrame(np.where(gaps, np.nan, cells), names, nan_to_null=True)
+
+
+@pytest.mark.parametrize("learner", ["linear", "network", "boosting", "kernel", "knn", "logistic"])
+def test_blank_labels_are_neither_learned_nor_scored(learner):
+    (x, marks), (new, truth) = films(600), films(2000, seed=1)
+    model = fitwright.fit(x.hstack(with_gaps(marks, TAGS, 0.5)), TAGS, learners=learner, folds=3, **ONCE)
+    assert model.to_dict()["rows"] > 540
+    np.testing.assert_allclose(model.predict_proba(new).mean(axis=0), truth.mean(axis=0), atol=0.07)
+
+    labels = with_gaps(truth, TAGS, 0.5)
+    known, chances = ~np.isnan(labels.to_numpy()), model.predict_proba(new)
+    metrics = model.evaluate(new.hstack(labels)).metrics
+    assert metrics["hamming_loss"] == pytest.approx(((chances > 0.5) != truth)[known].mean())
+    assert metrics["micro_f1"] == pytest.approx(f1_score(truth[known], chances[known] > 0.5))
+    areas = [roc_auc_score(truth[rows, at], chances[rows, at]) for at, rows in enumerate(known.T)]
+    assert metrics["roc_auc"] == pytest.approx(np.mean(areas))
+    assert metrics["hamming_loss"] < 0.15
+
+
+@pytest.mark.parametrize("stated", [{}, {"under": 1, "over": 1}, {"criterion": mean_absolute_error, "holdout": 0.2}])
+def test_blank_numbers_are_neither_learned_nor_scored(stated):
+    x, *noise = np.random.default_rng(1).normal(size=(3, 800))
+    truth = np.column_stack([3 * x + noise[0], 100 - 50 * x + 10 * noise[1]])
+    frame = with_gaps(truth, ["p", "q"], 0.4).with_columns(x=x)
+    model = fitwright.fit(frame, ["p", "q"], keep="x", **stated, **LINEAR)
+    for metrics in (model.to_dict()["metrics"], model.evaluate(frame).metrics):
+        assert [metrics["rmse of p"], metrics["rmse of q"]] == pytest.approx([1, 10], rel=0.12)
+    assert metrics["interval_coverage"] == pytest.approx(0.9, abs=0.03)
 
 
 def test_labels_are_chosen_together_where_all_must_be_right(reopened):

@@ -66,12 +66,16 @@ class Judge:
 
     def _together(self, cases: Cases, answers: Answers) -> Decision:
         """Scales each mixture's probability until it is expected as often as it occurs."""
-        mixtures, which, counts = np.unique(cases.truth > 0, axis=0, return_inverse=True, return_counts=True)
+        whole = slice(None) if cases.known is None else cases.known.all(axis=1)
+        mixtures, which, counts = np.unique(cases.truth[whole] > 0, axis=0, return_inverse=True, return_counts=True)
         common = np.argsort(-counts, kind="stable")[: min(MOST_MIXTURES, np.count_nonzero(counts > 1))]
         if len(common) < 2:
             return Decision()
         joint = Decision(mixtures=mixtures[common], favours=np.zeros(len(common)))
-        chances, factors = probabilities(joint.merits(answers.values[np.isin(which, common)])), np.ones(len(common))
+        chances, factors = (
+            probabilities(joint.merits(answers.values[whole][np.isin(which, common)])),
+            np.ones(len(common)),
+        )
         for _ in range(10):
             factors *= (counts[common] + 1) / (factors * (1 / (chances @ factors) @ chances) + 1)
         choices = Decision(), replace(joint, favours=np.log(factors))

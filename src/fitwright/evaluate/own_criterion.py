@@ -31,6 +31,10 @@ def own_criterion(function: Callable[..., Any], meaning: Meaning, cases: Cases) 
     labels = meaning.target.spell(np.arange(len(meaning.target.labels))).to_numpy() if has_classes else np.zeros(0)
 
     def metric(cases: Cases, answers: Answers, terms: Terms) -> Measure:
+        if cases.known is not None and not (whole := np.asarray(cases.known.all(axis=1))).all():
+            if not whole.any():
+                raise InputError("A function is scored on rows with every target filled in, and these have none.")
+            return Measure(metric(cases.take(whole), answers.take(whole), terms).value)
         truth, given = cases.truth, answers.values if wants_chances or answers.choices is None else answers.choices
         if terms.task in ONE_CLASS:
             if (truth < 0).any():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -93,11 +92,10 @@ def _metrics(meaning: Meaning, cases: Cases, answers: Answers) -> dict[str, floa
     if meaning.task is Task.MULTIOUTPUT:
         rmse = criterion_named("rmse", meaning.terms)
         for at, name in enumerate(meaning.outputs):
-            one = replace(cases, truth=cases.truth[:, at])
-            metrics[f"rmse of {name}"] = rmse.measure(one, Answers(answers.values[:, at])).value
+            metrics[f"rmse of {name}"] = rmse.measure(cases.of_target(at), Answers(answers.values[:, at])).value
     for at, quantile in enumerate(meaning.quantiles):
         metrics[f"below quantile {quantile:g}"] = mean_of(cases.truth <= answers.values[:, at], cases).value
     if answers.bounds is not None:
         inside = (answers.bounds[..., 0] <= cases.truth) & (cases.truth <= answers.bounds[..., 1])
-        metrics["interval_coverage"] = float(inside.mean())
+        metrics["interval_coverage"] = float(inside.mean(where=True if cases.known is None else cases.known))
     return metrics

@@ -10,7 +10,7 @@ from fitwright.features.group_means import GroupMeans
 from fitwright.features.positions import Knots, Positions
 from fitwright.features.step import Step, starts_of
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always, growing
-from fitwright.learners.network_training import AVERAGE, DECAY, RATE, VALUE, Layout, Loss, build_tables, train
+from fitwright.learners.network_training import AVERAGE, BLANK, DECAY, RATE, VALUE, Layout, Loss, build_tables, train
 from fitwright.model.forms.network import Network
 
 MOST_INPUTS = 320  # embeddings narrow as columns multiply
@@ -106,7 +106,8 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     state = starting_state(layout, lesson, settings, random)
     positions, rows, loss = lesson.matrix.values, len(lesson.target), Loss.of(lesson.target)
     masses = np.ones(rows, np.float32) if lesson.target.weights is None else lesson.target.weights
-    answers = np.column_stack([lesson.target.values, masses]).astype(np.float32)
+    truth = np.where(True if lesson.target.known is None else lesson.target.known, lesson.target.values, BLANK)
+    answers = np.column_stack([truth, masses]).astype(np.float32)
     batch = min(rows, settings["batch"] * (1 if rows < 2000 else 2))
     mask_cells = batch * int(layout.sizes[1]) + 1024
     noise = ((random.random(2 * mask_cells) >= settings["dropout"]) / (1 - settings["dropout"])).astype(np.float32)

@@ -15,6 +15,7 @@ from fitwright.model.forms.network import embed, gate
 from fitwright.problem.target import Target
 
 ZERO, HALF, ONE, TWO, FOUR = (np.float32(number) for number in (0, 0.5, 1, 2, 4))
+BLANK = np.float32(1e30)  # an answer that is not known; loose arithmetic cannot test for NaN
 # The rows of the optimiser's state.
 VALUE, SLOPE, MOMENTUM, VARIANCE, AVERAGE, RATE, DECAY = range(7)
 
@@ -110,7 +111,7 @@ def _score_slopes(scores: np.ndarray, answers: np.ndarray, loss: Loss) -> None:
             slope = loss.starts[index] if len(loss.knots) else error
             for corner in range(len(loss.knots)):
                 slope += loss.jumps[corner] if error > loss.knots[corner] else ZERO
-            scores[row, index] = slope * each
+            scores[row, index] = slope * each if answers[row, index] < BLANK else ZERO
 
 
 @compiled_loosely

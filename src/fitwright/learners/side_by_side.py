@@ -14,11 +14,12 @@ def _of_one(shape: Shape) -> Shape:
 
 
 def lessons_of_each(lesson: Lesson) -> list[Lesson]:
-    return [
-        replace(lesson, target=lesson.target.part(at), shape=_of_one(lesson.shape), shared=shared)
-        for at in range(lesson.target.outputs)
-        for shared in [lesson.shared.setdefault((SideBySide, at), {})]
-    ]
+    def of_one(at: int) -> Lesson:
+        matrix = replace(lesson.matrix, values=lesson.matrix.values[lesson.target.rows_with(at)])
+        shared = lesson.shared.setdefault((SideBySide, at), {})
+        return replace(lesson, matrix=matrix, target=lesson.target.part(at), shape=_of_one(lesson.shape), shared=shared)
+
+    return list(map(of_one, range(lesson.target.outputs)))
 
 
 def in_step(runs: list[Iterator[Stage]]) -> Iterator[Stage]:

@@ -1,7 +1,7 @@
 """What scoring takes: labelled rows, a model's answers for them, and the terms on which they are compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Cases(_ByRow):
     queries: np.ndarray | None = None
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    known: np.ndarray | None = None  # which cells of several targets were filled in; the others hold stand-ins
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -37,6 +38,21 @@ class Cases(_ByRow):
     @property
     def masses(self) -> np.ndarray:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def of_target(self, at: int) -> "Cases":
+        """One of several, in which the rows that lack it weigh nothing."""
+        weights = self.weights if self.known is None else self.masses * self.known[:, at]
+        return replace(self, truth=self.truth.reshape(len(self), -1)[:, at], weights=weights, known=None)
+
+    def typed(self, has_classes: bool) -> "Cases":
+        """From a truth of floats, with NaN for the blank cells of several targets."""
+        if self.truth.ndim == 1:
+            return replace(self, truth=self.truth.astype(np.intp if has_classes else np.float64, copy=False))
+        known, zeroed = ~np.isnan(self.truth), np.nan_to_num(self.truth)
+        means = zeroed.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        return replace(
+            self, truth=zeroed.astype(np.intp) if has_classes else np.where(known, zeroed, means), known=known
+        )
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,9 @@ class Measure:
 
 def mean_of(values: np.ndarray, cases: Cases) -> Measure:
     """The weighted mean over the rows, and over the targets if there are several."""
+    if values.ndim == 2 and cases.known is not None:
+        counts = cases.known.sum(axis=1)
+        values, cases = (values * cases.known).sum(axis=1) / counts, replace(cases, weights=cases.masses * counts)
     values = values.mean(axis=1) if values.ndim == 2 else values
     if cases.weights is None:
         mean = float(values.mean(dtype=np.float64))

@@ -35,17 +35,18 @@ def top_accuracy(cases: Cases, answers: Answers, terms: Terms) -> Measure:
     return mean_of(np.clip((terms.depth - above) / np.maximum(tied, 1), 0, 1) * (cases.truth >= 0), cases)
 
 
-def _against_the_rest(cases: Cases, answers: Answers, terms: Terms) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each class or label that some rows have and some lack: which have it, and its probabilities."""
+def _against_the_rest(cases: Cases, answers: Answers, terms: Terms) -> Iterator[tuple[np.ndarray, ...]]:
+    """For each class or label that some rows have and some lack: which have it, its probabilities, and weights."""
     for label in range(answers.values.shape[1]) if terms.positive is None else [terms.positive]:
         inside = cases.truth[:, label] > 0 if cases.truth.ndim == 2 else cases.truth == label
-        if inside.any() and not inside.all():
-            yield inside, answers.values[:, label]
+        masses = cases.masses if cases.known is None else cases.of_target(label).masses
+        if masses @ inside and masses @ ~inside:
+            yield inside, answers.values[:, label], masses / masses.mean()
 
 
 def roc_auc(cases: Cases, answers: Answers, terms: Terms) -> Measure:
-    masses, areas = cases.masses / cases.masses.mean(), []
-    for inside, chances in _against_the_rest(cases, answers, terms):
+    areas = []
+    for inside, chances, masses in _against_the_rest(cases, answers, terms):
         ranks = np.unique(chances, return_inverse=True)[1]
         within, without = np.bincount(ranks, masses * inside), np.bincount(ranks, masses * ~inside)
         beaten = (np.cumsum(without) - without / 2) / without.sum()
@@ -58,8 +59,8 @@ def roc_auc(cases: Cases, answers: Answers, terms: Terms) -> Measure:
 
 def average_precision(cases: Cases, answers: Answers, terms: Terms) -> Measure:
     areas = []
-    for inside, chances in _against_the_rest(cases, answers, terms):
+    for inside, chances, masses in _against_the_rest(cases, answers, terms):
         ranks = np.unique(-chances, return_inverse=True)[1]
-        found, called = np.bincount(ranks, cases.masses * inside), np.bincount(ranks, cases.masses)
+        found, called = np.bincount(ranks, masses * inside), np.bincount(ranks, masses) + 1e-300
         areas.append(Measure(float(found @ (np.cumsum(found) / np.cumsum(called)) / found.sum())))
     return averaged(areas, cases)

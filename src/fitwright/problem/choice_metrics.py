@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,14 @@ def _choices(answers: Answers) -> np.ndarray:
     return answers.choices
 
 
+def _scored(cases: Cases, answers: Answers) -> np.ndarray:
+    """A label that was left blank is neither held nor called."""
+    return _choices(answers) if cases.known is None else _choices(answers) & cases.known
+
+
 def accuracy(cases: Cases, answers: Answers, terms: Terms) -> Measure:
     """With several labels, a row is right only if all of them are."""
-    return mean_of((_choices(answers) == cases.truth).reshape(len(cases), -1).all(axis=1), cases)
+    return mean_of((_scored(cases, answers) == cases.truth).reshape(len(cases), -1).all(axis=1), cases)
 
 
 def hamming_loss(cases: Cases, answers: Answers, terms: Terms) -> Measure:
@@ -42,13 +48,14 @@ class _Counts:
     hits: np.ndarray
     actual: np.ndarray
     called: np.ndarray
-    total: float
+    total: Any  # one for all, or one for each label
 
     @classmethod
     def of(cls, cases: Cases, answers: Answers) -> "_Counts":
-        truth, chosen, masses = cases.truth, _choices(answers), cases.masses
+        truth, chosen, masses = cases.truth, _scored(cases, answers), cases.masses
         if truth.ndim == 2:
-            return cls(masses @ (truth * chosen), masses @ truth, masses @ chosen, masses.sum())
+            total = masses.sum() if cases.known is None else masses @ cases.known
+            return cls(masses @ (truth * chosen), masses @ truth, masses @ chosen, total)
         classes = answers.values.shape[1]
         hits, called = np.bincount(chosen, masses * (chosen == truth), classes), np.bincount(chosen, masses, classes)
         return cls(hits, np.bincount(truth + 1, masses, classes + 1)[1:], called, masses.sum())

@@ -13,10 +13,11 @@ Metric = Callable[[Cases, Answers, Terms], Measure]
 def _for_each_target(metric: Callable[[np.ndarray, np.ndarray, Cases], Measure]) -> Metric:
     @wraps(metric)
     def measure(cases: Cases, answers: Answers, terms: Terms) -> Measure:
-        truths, guesses = cases.truth.reshape(len(cases), -1).T, answers.values.reshape(len(cases), -1).T
-        if len(guesses) > len(truths):  # quantiles, of which the middle one is the prediction
+        guesses = answers.values.reshape(len(cases), -1).T
+        if len(guesses) > 1 and cases.truth.ndim == 1:  # quantiles, of which the middle one is the prediction
             guesses = guesses[[middle_quantile(terms)]]
-        return averaged([metric(truth, guess, cases) for truth, guess in zip(truths, guesses, strict=True)], cases)
+        parts = ((cases.of_target(at), guess) for at, guess in enumerate(guesses))
+        return averaged([metric(one.truth, guess, one) for one, guess in parts if one.masses.any()], cases)
 
     return measure
 
@@ -94,4 +95,5 @@ def pinball(cases: Cases, answers: Answers, terms: Terms) -> Measure:
 
 def cost(cases: Cases, answers: Answers, terms: Terms) -> Measure:
     """A row costs what all its targets do."""
-    return mean_of(_piecewise(cases, answers, terms).sum(axis=1), cases)
+    losses = _piecewise(cases, answers, terms)
+    return mean_of(losses * losses.shape[1], cases)

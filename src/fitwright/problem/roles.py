@@ -40,7 +40,9 @@ class Roles:
             try:
                 return None if name is None else raw.find(name)
             except InputError as error:
-                raise InputError(f"{option} names a column that is not there. {error}") from None
+                is_derived = name in dict(problem.cleaning.derive)
+                why = "It must be in the data, not derived." if is_derived else error
+                raise InputError(f"{option} names a column that is not there. {why}") from None
 
         def measured(option: str, name: str | None, *kinds: Kind) -> tuple[Column, np.ndarray] | None:
             if (name := named(option, name)) is None:

@@ -6,6 +6,7 @@ each yes-or-no target, and a logit a class for more classes. Scores add up, whic
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Target:
     times: np.ndarray | None = None  # a model is judged only on rows later than those it learned from
     kinks: Kinks | None = None  # the loss of a number, if it is not the squared error
     is_ordered: bool = False  # whether the classes are steps on a scale
+    known: np.ndarray | None = None  # which cells of several targets count, if not all
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,13 +51,16 @@ class Target:
         return self.values.shape[1] if self.is_several else self.classes if self.classes > 2 else 1
 
     def take(self, rows: np.ndarray | slice) -> "Target":
-        extras = (self.groups, self.weights, self.queries, self.times)
-        groups, weights, queries, times = (None if extra is None else extra[rows] for extra in extras)
-        return Target(self.values[rows], self.classes, groups, weights, queries, times, self.kinks, self.is_ordered)
+        taken: dict[str, Any] = {name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **taken)
+
+    def rows_with(self, output: int) -> np.ndarray | slice:
+        return slice(None) if self.known is None else self.known[:, output]
 
     def part(self, output: int) -> "Target":
-        """One of several targets."""
-        return replace(self, values=self.values[:, output].copy(), kinks=self.kinks and self.kinks.of_output(output))
+        """One of several targets, for the `rows_with` it."""
+        kinks = self.kinks and self.kinks.of_output(output)
+        return replace(self, values=self.values[:, output].copy(), kinks=kinks, known=None).take(self.rows_with(output))
 
     def reweighted(self, factors: np.ndarray) -> "Target":
         weights = factors if self.weights is None else factors * self.weights
@@ -73,17 +78,22 @@ class Target:
         """What `expected` gives for a perfect model: the numbers, or 0 and 1 for each class or label."""
         if self.classes > 2:
             return (self.values[:, None] == np.arange(self.classes)).astype(np.float32)
-        return self.values.astype(np.float32).reshape(len(self), self.outputs)
+        columns = self.values.astype(np.float32).reshape(len(self), self.outputs)
+        if self.known is not None:  # a blank cell is taken to be average
+            columns = np.where(self.known, columns, (columns * self.known).sum(0) / np.maximum(self.known.sum(0), 1))
+        return columns.astype(np.float32, copy=False)
 
     def prior(self) -> np.ndarray:
         """The scores of the best constant answer. Half a row is added so that no class is impossible."""
         if self.classes > 2:
             logs = np.log(np.bincount(self.values, self.weights, self.classes) + 0.5).astype(np.float32)
             return logs - logs.mean()
+        if self.known is not None:
+            parts = map(self.part, range(self.outputs))
+            return np.array([part.prior()[0] if len(part) else 0 for part in parts], np.float32)
         values = self.values.reshape(len(self), self.outputs)
         if self.kinks:
-            parts = (self.kinks.of_output(output) for output in range(self.outputs))
-            best = [part.best_constants(column, self.weights) for part, column in zip(parts, values.T, strict=True)]
+            best = [self.kinks.of_output(at).best_constants(column, self.weights) for at, column in enumerate(values.T)]
             return np.concatenate(best).astype(np.float32)
         means, half = np.average(values, axis=0, weights=self.weights), 0.5 / len(self)
         return (np.log((means + half) / (1 - means + half)) if self.classes else means).astype(np.float32)
@@ -106,6 +116,7 @@ class Target:
             else:
                 errors = self.within_queries(scores - values)
                 cells = self.kinks.losses(errors) if self.kinks else 0.5 * errors**2
+            cells = cells if self.known is None else cells * self.known
             losses = cells.sum(axis=1) if self.is_several else cells[:, 0]
         return losses if self.weights is None else losses * self.weights
 
@@ -117,6 +128,8 @@ class Target:
             slopes, bends = self.kinks.smoothed(slopes)
         elif self.classes:
             bends = expected * (1 - expected)
+        if self.known is not None:
+            slopes, bends = slopes * self.known, (np.float32(1) if bends is None else bends) * self.known
         return Nearby(self, expected, slopes if self.weights is None else slopes * self.weights[:, None], bends)
 
     def within_queries(self, cells: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
-from fitwright.learners.learner import Learner, Shape, Skill, Span, discover
+from fitwright.learners.learner import Learner, Shape, Skill, Span, always, discover
 from fitwright.learners.outside import checked
 from fitwright.learners.side_by_side import for_each_target
 from fitwright.problem.problem import Budget, check_choice
@@ -81,7 +81,9 @@ def _check_value(learner: Learner, setting: str, value: Any, is_end: bool) -> No
 
 
 def adapted(learner: Learner, target: Target) -> Learner:
-    return for_each_target(learner) if target.is_several and Skill.SEVERAL not in learner.skills else learner
+    """Only the usual learners allow for blank cells when they learn several targets at once."""
+    is_joint = Skill.SEVERAL in learner.skills and (target.known is None or learner.is_automatic is always)
+    return for_each_target(learner) if target.is_several and not is_joint else learner
 
 
 def _unfitness(learner: Learner, shape: Shape) -> str:

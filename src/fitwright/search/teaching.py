@@ -38,6 +38,8 @@ def rows_to_teach(unlabelled: int, target: Target, core_seconds: float, folding:
         return 0, "they are too few to matter"
     if target.kinks or target.queries is not None:
         return 0, "a guessed label does not suit this criterion"
+    if target.known is not None:
+        return 0, "the labelled rows have blank targets too"
     if folding.refits:
         return 0, "they help only where the fold models are served"
     most = min(MOST_ROWS, ROWS_A_SECOND * core_seconds, MOST_CELLS / target.outputs)

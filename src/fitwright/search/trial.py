@@ -44,6 +44,7 @@ class Layout:
         if settings.get(TAUGHT) and workspace.taught:
             shape = replace(shape, rows=shape.rows + workspace.taught.each)
         is_plain = not target.classes and target.kinks is None and target.groups is None and not shape.monotone
+        is_plain = is_plain and target.known is None
         if workspace.folding.method is Method.LEAVE_ONE_OUT and is_plain and Skill.LEAVE_ONE_OUT in learner.skills:
             return cls(shape, range(count - 1, count), is_bent, False, True)
         rows = min(shape.rows, learner.most_rows(settings, shape))

@@ -40,7 +40,7 @@ def criterion_of(problem: Problem, task: Task) -> str:
 def aim(targets: Targets, terms: Terms, criterion: str, cases: Cases) -> tuple[Meaning, Target]:
     task, columns = targets.task, targets.columns
     pursuit = Pursuit.NOTHING if criterion.startswith(OWN) else criterion_named(criterion, terms).pursuit
-    target = Target(cases.truth, groups=cases.groups, queries=cases.queries, times=cases.times)
+    target = Target(cases.truth, groups=cases.groups, queries=cases.queries, times=cases.times, known=cases.known)
     target = target if cases.weights is None else target.reweighted(cases.weights)
     units = [Units()] * len(columns)
     if columns[0].labels:

@@ -30,7 +30,8 @@ def entity_in(raw: RawTable, table: Table, targets: Targets, roles: Roles, valid
     if roles.query or (validation.group and not roles.group) or not labelled.any():
         return None
     taken = {*(column.name for column in (*targets.columns, roles.time) if column), *roles.names}
-    return entity_column(raw, table, taken, Target(targets.truth[labelled], len(targets.columns[0].labels)), labelled)
+    rough = Target(targets.truth[labelled], len(targets.columns[0].labels))
+    return entity_column(raw, table, taken, rough, labelled)
 
 
 def group_rows(table: Table, cases: Cases, validation: Validation, is_overridden: bool) -> Grouping:

@@ -30,8 +30,11 @@ def suspected_leaks(
 
 def _suspects(table: Table, names: list[str], target: Target, seed: int) -> dict[str, str]:
     count = 1 if target.kinks and len(set(target.kinks.starts)) > 1 else min(target.outputs, MOST_SCREENED_TARGETS)
-    parts = map(target.part, range(count)) if target.is_several else [target]
-    return {name: how for part in parts for name, how in giveaways(table, names, part, seed).items()}
+    found: dict[str, str] = {}
+    for at in range(count if target.is_several else 1):
+        rows = table if target.known is None else rows_of(table, target.known[:, at])
+        found |= giveaways(rows, names, target.part(at) if target.is_several else target, seed)
+    return found
 
 
 def copies_of_target(cleaned: Cleaned, names: Iterable[str], targets: Targets, options: ReadOptions) -> list[str]:

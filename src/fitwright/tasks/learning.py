@@ -19,6 +19,7 @@ from fitwright.model.decision import Decision
 from fitwright.model.model import Predictor
 from fitwright.model.record import Entry, Outcome
 from fitwright.model.run import Watcher
+from fitwright.model.spread import Spread
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
@@ -127,10 +128,14 @@ def _predictor(job: Assignment, encoding: Encoding, matrix: Matrix, found: Found
     decision = job.judge.decision(job.training.cases.take(found.judged), meaning.answers(found.blended))
     judged = Matrix(matrix.values[found.judged if meaning.centres else slice(0)], matrix.levels)
     truths = target.values.reshape(len(target), -1)
-    spreads = (
-        fit_spread(judged, found.blended, truths[:, at], at, meaning.kinks is not None) for at in meaning.centres
-    )
-    return Predictor(encoding, found.blend, tuple(spreads), decision)
+
+    def spread(at: int) -> Spread:
+        rows, is_lopsided = target.rows_with(at), meaning.kinks is not None
+        rows = rows if truths[rows].size else slice(None)  # with no held-out value, the stand-ins give a rough width
+        inputs = replace(judged, values=judged.values[rows])
+        return fit_spread(inputs, found.blended[rows], truths[rows, at], at, is_lopsided)
+
+    return Predictor(encoding, found.blend, tuple(map(spread, meaning.centres)), decision)
 
 
 def _measured(job: Assignment, found: Found, scores: np.ndarray, decision: Decision) -> float | None:

@@ -1,7 +1,7 @@
 """Reading new rows for a model, and scoring its answers where the truth is known."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -77,11 +77,10 @@ def labelled(
         unread = [*intake.roles.names, *(each.name for each in meaning.targets)]
         raw, title = with_merges(batch.raw, cleaning.merge, unread, options), batch.raw.title
         truth, roles = meaning.read(raw, options), intake.roles.present_in(raw)
-        has_truth = ~np.isnan(truth).any(axis=tuple(range(1, truth.ndim)))
+        has_truth = ~np.isnan(truth).all(axis=tuple(range(1, truth.ndim)))
         cases = roles.cases(raw, options, truth, has_truth)
         counted_rows = has_truth if cases.weights is None else has_truth & (cases.weights > 0)
-        cases = cases.take(counted_rows)
-        cases = replace(cases, truth=cases.truth.astype(np.intp if target.labels else np.float64))
+        cases = cases.take(counted_rows).typed(bool(target.labels))
         known += int((cases.truth >= 0).sum()) if meaning.task in ONE_CLASS else len(cases)
         weight = intake.roles.weight
         notes = raw.notes

@@ -33,8 +33,8 @@ class Targets:
 
     @property
     def blanks(self) -> np.ndarray:
-        """The rows that lack any target."""
-        return np.isnan(self.truth.reshape(len(self.truth), -1)).any(axis=1)
+        """The rows that have no target at all."""
+        return np.isnan(self.truth.reshape(len(self.truth), -1)).all(axis=1)
 
 
 def named_columns(raw: RawTable, names: Iterable[str]) -> list[str]:

@@ -1,11 +1,12 @@
 """The rows that can teach, with their truth and roles; or the reason why there are none."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from fitwright.data.raw import RawTable, ReadOptions
-from fitwright.data.spelling import counted, listing, quote
+from fitwright.data.spelling import counted, quote
 from fitwright.errors import InputError
 from fitwright.problem.cases import Cases
 from fitwright.problem.roles import Roles
@@ -26,9 +27,10 @@ def training_cases(
         raise InputError(f"--group {quote(roles.group)} is blank in every row. Choose another column.")
     cases = cases if labelled.all() else cases.take(labelled)
     _refuse_nothing_to_learn(cases.truth, targets, raw)
+    cases = cases.typed(bool(targets.columns[0].labels))
     cases = replace(
         cases,
-        truth=cases.truth.astype(np.intp if targets.columns[0].labels else np.float64, copy=False),
+        known=None if cases.known is None or cases.known.all() else cases.known,
         queries=None if cases.queries is None else np.unique(cases.queries, return_inverse=True)[1],
     )
     if cases.queries is not None and not 1 < cases.queries.max() + 1 < len(cases):
@@ -47,14 +49,15 @@ def refuse_targets_in_roles(roles: Roles, targets: list[str]) -> None:
 
 def _refuse_nothing_to_learn(truth: np.ndarray, targets: Targets, raw: RawTable) -> None:
     columns = targets.columns
-    if len(truth) < FEWEST_ROWS:
-        rows, names = counted(len(truth), "row"), listing([each.name for each in columns])
-        names = f"all of {names}" if len(columns) > 1 else names
-        raise InputError(f"{raw.title} has {rows} with a value for {names}. At least {FEWEST_ROWS} are needed.")
-    truth = truth.reshape(len(truth), -1)
-    is_flat = np.ptp(truth, axis=0) == 0
+    truth = truth.reshape(len(truth), math.prod(truth.shape[1:]))
+    filled = np.count_nonzero(~np.isnan(truth), axis=0)
+    if filled.min() < FEWEST_ROWS:
+        rows, name = counted(int(filled.min()), "row"), quote(columns[int(filled.argmin()) % len(columns)].name)
+        raise InputError(f"{raw.title} has {rows} with a value for {name}. At least {FEWEST_ROWS} are needed.")
+    least = np.nanmin(truth, axis=0)
+    is_flat = least == np.nanmax(truth, axis=0)
     if is_flat.all() or (is_flat.any() and targets.task is not Task.MULTILABEL):
-        column, value = columns[int(is_flat.argmax()) % len(columns)], truth[0, is_flat.argmax()]
+        column, value = columns[int(is_flat.argmax()) % len(columns)], least[is_flat.argmax()]
         only = column.labels[int(value)] if column.labels and not column.separator else f"{value:g}"
         raise InputError(
             f"Every row has the same {quote(column.name)}, {quote(only)}, so there is nothing to learn. Add others."

@@ -55,7 +55,7 @@ class TrainingTable:
         for name in self.table.schema.names:
             sample = self.table.values[name][:: -(-self.table.rows // 20_000)]
             digest.update(name.encode(errors="replace") + np.nan_to_num(sample.astype(np.float64), nan=-1.5).tobytes())
-        for extra in (self.cases.weights, self.cases.amounts, self.cases.queries, self.cases.times):
+        for extra in (self.cases.weights, self.cases.amounts, self.cases.queries, self.cases.times, self.cases.known):
             digest.update(b"" if extra is None else extra.tobytes())
         return digest.hexdigest()
 
@@ -107,8 +107,8 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     monotone, monotone_notes = directions_of(problem.monotone, table, meaning, target)
     blank_rows = np.flatnonzero(cleaned.kept & blanks)
     if len(blank_rows):
-        what = f"no value for {quote(names[0])}" if len(names) == 1 else "a blank target, and took each as unlabelled"
-        notes.append(f"Found {counted(len(blank_rows), 'row')} with {what}.")
+        what = quote(names[0]) if len(names) == 1 else "any target"
+        notes.append(f"Found {counted(len(blank_rows), 'row')} with no value for {what}.")
     sample = np.random.default_rng(seed).permutation(blank_rows)[:MOST_UNLABELLED]
     return TrainingTable(
         table,
