@@ -147,6 +147,14 @@ def test_a_season_seen_only_once_is_no_feature_for_later_rows(days, has_season):
     assert ("season" in parts) == has_season
 
 
+def test_the_interval_in_time_is_for_one_more_stretch():
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(2, 4000))
+    frame = pl.DataFrame({"t": np.arange(4000) // 2, "x": x, "y": x + noise * np.tile([1, 1.5], 10).repeat(200)})
+    score = fitwright.fit(frame, "y", time="t", **LINEAR).score
+    assert score.low < 1 and score.high > 1.5
+
+
 def test_a_sealed_test_in_time_is_the_latest_rows():
     frame = mixed("regression").sort("day")
     spoiled = frame.with_columns(y=pl.col("y") + 1000 * (pl.int_range(pl.len()) >= 340))

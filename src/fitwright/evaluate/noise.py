@@ -27,6 +27,14 @@ class Estimate:
         """Half of a 95% interval, by the clustering that gives the widest."""
         return float(np.max([_margin(effects) for effects in self.effects]))
 
+    @property
+    def margin_ahead(self) -> float:
+        """For one further stretch of time, whose own luck does not average out as that of the past ones does."""
+        by_rows, by_time = _margin(self.effects[0]), _margin(self.effects[-1])
+        if not by_rows < by_time:
+            return self.margin
+        return by_time * math.sqrt(1 + len(self.effects[-1]) * (1 - (by_rows / by_time) ** 2))
+
 
 class Clusters:
     def __init__(self, cases: Cases) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.noise import Clusters, Estimate
+from fitwright.evaluate.noise import Clusters
 from fitwright.model.meaning import Meaning
 from fitwright.model.record import Comparison, Evaluation, Score
 from fitwright.problem.cases import Answers, Cases, mean_of
@@ -30,11 +30,13 @@ USUAL_METRICS = {
 
 
 def evaluation(
-    judge: Judge, cases: Cases, answers: Answers, baselines: Mapping[str, Answers], noise: float = 1.0
+    judge: Judge, cases: Cases, answers: Answers, baselines: Mapping[str, Answers], is_cross_validated: bool = False
 ) -> Evaluation:
     """The constant baseline is added to `baselines`."""
     meaning, criterion, clusters = judge.meaning, judge.criterion, Clusters(cases)
     estimate, comparisons = clusters.estimate(criterion, answers), []
+    noise = CROSS_VALIDATED_NOISE if is_cross_validated else 1.0
+    doubt = max(noise * estimate.margin, estimate.margin_ahead) if is_cross_validated else estimate.margin
     for name, theirs in {"constant": judge.constant(cases), **baselines}.items():
         baseline = clusters.estimate(criterion, theirs)
         gain = (estimate.value - baseline.value) * criterion.sign
@@ -45,7 +47,7 @@ def evaluation(
     positive = meaning.terms.positive
     return Evaluation(
         len(cases),
-        _score(criterion, estimate, noise, clusters.count),
+        _score(criterion, estimate.value, doubt, noise, clusters.count),
         {name: finite(value) for name, value in _metrics(meaning, cases, answers).items()},
         tuple(comparisons),
         None if positive is None else meaning.target.labels[positive],
@@ -62,8 +64,7 @@ def _only_answer(meaning: Meaning, answers: Answers) -> str | None:
     return meaning.target.labels[answers.choices[0]]
 
 
-def _score(criterion: Criterion, estimate: Estimate, noise: float, count: int) -> Score:
-    value, margin = estimate.value, noise * estimate.margin
+def _score(criterion: Criterion, value: float, margin: float, noise: float, count: int) -> Score:
     if not math.isfinite(value + margin):
         return Score(criterion.name, finite(value), None, None)
     if criterion.range is Range.ANY:

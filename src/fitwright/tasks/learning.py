@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from fitwright.data.table import Schema, Table
 from fitwright.evaluate.conformal import fit_spread
 from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.scoring import CROSS_VALIDATED_NOISE, evaluation, finite
+from fitwright.evaluate.scoring import evaluation, finite
 from fitwright.features.encoding import Encoding
 from fitwright.features.step import Matrix
 from fitwright.learners.learner import Learner, Shape
@@ -150,7 +150,7 @@ def _outcome(job: Assignment, found: Found, decision: Decision) -> Outcome:
         return judge.fairly_decided(cases, judge.meaning.answers(scores), found.blocks % 2 == 0)
 
     baselines = {name: decided(scores) for name, scores in found.baselines.items()}
-    estimate = evaluation(judge, cases, decided(found.scores), baselines, CROSS_VALIDATED_NOISE)
+    estimate = evaluation(judge, cases, decided(found.scores), baselines, is_cross_validated=True)
     if not found.blend.members:  # it is the baseline, whatever the rows that it was judged on make of that
         constant, *others = estimate.comparisons
         estimate = replace(estimate, comparisons=(replace(constant, outcome="level"), *others))
