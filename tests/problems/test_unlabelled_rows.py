@@ -5,6 +5,8 @@ from sklearn.datasets import load_digits
 from tables import LINEAR, ONCE
 
 import fitwright
+from fitwright.problem.target import Target
+from fitwright.search import teaching
 
 LEARNERS = {"learners": "kernel", "task": "multiclass", **ONCE, "seconds": 20}
 
@@ -44,3 +46,9 @@ def test_the_rows_worth_labelling_are_blank_doubtful_and_listed():
     assert frame["y"][rows].is_null().all()
     assert np.abs(x[rows]).max() < 1
     assert "worth labelling" in model.summary()
+
+
+def test_guessed_numbers_stay_within_the_labelled_range():
+    labelled = Target(np.array([-0.5, 0.0, 3.0]))
+    guessed = teaching._drawn(np.array([[-2.0], [1.0], [9.0]]), labelled, np.random.default_rng(0))
+    assert guessed.values.tolist() == [-0.5, 1.0, 3.0]

@@ -111,7 +111,9 @@ def _drawn(beliefs: np.ndarray, like: Target, random: np.random.Generator) -> Ta
     """Labels drawn from sharpened beliefs, so that a student keeps some doubt. Each counts by how sure it is."""
     shape = (len(beliefs), *like.values.shape[1:])
     if not like.classes:
-        return Target(beliefs.reshape(shape).astype(np.float64), weights=np.full(len(beliefs), 0.3, np.float32))
+        # Kept within the labelled range, which is all that a logarithmic scale was made for.
+        numbers = beliefs.reshape(shape).astype(np.float64).clip(like.values.min(axis=0), like.values.max(axis=0))
+        return Target(numbers, weights=np.full(len(beliefs), 0.3, np.float32))
     logs = SHARPNESS * np.log(beliefs + 1e-9)
     if like.classes > 2:
         labels = (logs + random.gumbel(size=logs.shape)).argmax(axis=1)
