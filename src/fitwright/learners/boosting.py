@@ -10,6 +10,7 @@ import numpy as np
 from fitwright.features.arithmetic import Arithmetic
 from fitwright.features.group_means import GroupMeans
 from fitwright.features.step import Step
+from fitwright.learners.boosted_rounds import directions_of
 from fitwright.learners.boosting_objectives import Objective
 from fitwright.learners.learner import Cost, Learner, Lesson, Settings, Shape, Skill, Span, Stage, always, growing
 from fitwright.learners.lightgbm_library import Booster
@@ -40,9 +41,9 @@ def parameters(settings: Settings, lesson: Lesson) -> dict[str, Any]:
     # Where time is short the rate rises, so that the trees get most of the way in the rounds there are.
     affordable_rounds = 0.3 * shape.seconds / round_seconds(settings, shape)
     rate = float(np.clip(settings["rate"] * max(1.0, 300 / affordable_rounds) ** 0.7, 0.005, 0.3))
-    directions = (*shape.monotone, *[0] * (len(lesson.matrix.levels) - len(shape.monotone)))
+    directions = directions_of(lesson)
     return {
-        **({"monotone_constraints": ",".join(map(str, directions))} if shape.monotone else {}),
+        **({"monotone_constraints": ",".join(map(str, directions))} if directions else {}),
         "num_class": shape.outputs,
         "learning_rate": settings["rate"] if settings.get("fixed_rate") else rate,
         "num_leaves": leaves_of(settings, shape),
@@ -65,7 +66,7 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
     booster = Booster(objective.binned, outputs, chosen | objective.parameters)
     # LightGBM all but rules out a class that this fold lacks, which no number of rows could justify.
     limit = math.log(len(lesson.target)) + 2 if lesson.target.classes else math.inf
-    parts = [] if objective.start is None else [_constant(objective.start)]
+    parts = [] if objective.start is None else [Trees.constant(objective.start, 1)]
     held_out = np.zeros((len(lesson.valid), outputs), np.float32) + (0 if objective.start is None else objective.start)
     most_rounds = max(MOST_LEAVES // (chosen["num_leaves"] * outputs), 30)
     lengths = [settings["trees"]] if settings.get("trees") else growing(int(1.6 / chosen["learning_rate"]), most_rounds)
@@ -81,13 +82,6 @@ def fit(lesson: Lesson, settings: Settings) -> Iterator[Stage]:
         held_out = held_out + parts[-1].apply(lesson.valid)
         parts = [Trees.joined(parts)]
         yield Stage(parts[0], held_out)
-
-
-def _constant(score: np.ndarray) -> Trees:
-    none = np.zeros(0, np.int32)
-    return Trees(
-        1, np.full(1, -1, np.int32), np.zeros(1, np.int32), none, none.view(np.float32), none.reshape(0, 2), score[None]
-    )
 
 
 def cost(settings: Settings, shape: Shape) -> Cost:

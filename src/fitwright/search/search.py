@@ -64,8 +64,8 @@ def search(course: Course, allowance: Allowance) -> Found:
 
     found = _selected(course, workspace, [each for each in policy.trials if not _is_taught(each.recipe)], allowance)
     taught = _selected(course, workspace, policy.trials, allowance) if workspace.taught else found
-    losses = [workspace.truth.losses(each.scores).sum() for each in (found, taught)]
-    if losses[1] < losses[0] and any(map(_is_taught, taught.plan.recipes)):
+    losses = workspace.truth.losses
+    if any(map(_is_taught, taught.plan.recipes)) and losses(taught.scores).sum() < losses(found.scores).sum():
         plan = replace(taught.plan, teachers=tuple(each.recipe for each in teachers), taught_rows=pool)
         found = replace(taught, plan=plan, otherwise=taught.otherwise | {"From the labelled rows alone": found.scores})
         notes.append(f"Learned from {pool:,} unlabelled rows too, since validation favoured it.")

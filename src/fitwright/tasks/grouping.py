@@ -40,12 +40,13 @@ def group_rows(table: Table, cases: Cases, validation: Validation, is_overridden
     if not is_overridden and cases.times is None:
         copies = copy_groups(list(table.values.values()), cases.truth.reshape(len(cases), -1)[:, 0])
     # The same item may be offered for many queries, and would then chain them all together.
-    ways = [way for way in (cases.groups, cases.queries, copies if cases.queries is None else None) if way is not None]
+    bound = copies if cases.queries is None else None
+    ways = [way for way in (cases.groups, cases.queries, bound) if way is not None]
     groups = _joined(ways)
-    if len(ways) > 1 and groups is not None and copies is not None and np.bincount(groups).max() > 0.5 * len(cases):
-        groups = _joined(ways[:-1] if cases.queries is None else ways)
-    elif copies is not None and cases.queries is None:
-        repeats = counted(table.rows - int(copies.max()) - 1, "repeated row")
+    if len(ways) > 1 and groups is not None and bound is not None and np.bincount(groups).max() > 0.5 * len(cases):
+        groups = _joined(ways[:-1])
+    elif bound is not None:
+        repeats = counted(table.rows - int(bound.max()) - 1, "repeated row")
         notes.append(f"Found {repeats}. Each stays in one fold with its original, so as not to flatter the score.")
     if cases.times is None and not validation.method and (name := _sorted_dates(table)):
         notes.append(
