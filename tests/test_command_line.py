@@ -1,4 +1,5 @@
 import json
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -95,3 +96,8 @@ def test_a_mistake_in_usage_is_json_too(command):
     status, out, _ = command("fit", "data.csv", "--secnds", 3, "--json")
     assert status == 2
     assert "--secnds" in json.loads(out)["error"]
+
+
+def test_no_package_hides_a_verb():
+    """Importing a package sets an attribute of its name on `fitwright`."""
+    assert not {each.name for each in pkgutil.iter_modules(fitwright.__path__)} & set(fitwright.__all__)

@@ -21,7 +21,7 @@ from fitwright.model.forms.trees import Trees
 from fitwright.model.simplicity import terms
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Target, probabilities
-from fitwright.report.formula import spelled_out
+from fitwright.reports.formula import spelled_out
 from fitwright.tasks.training_table import read_training_table
 
 ROWS = 150

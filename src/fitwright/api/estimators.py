@@ -17,7 +17,7 @@ from fitwright.data.frames import from_memory
 from fitwright.data.raw import RawTable
 from fitwright.data.target import read_target
 from fitwright.problem.problem import Budget
-from fitwright.report.findings import screening_notes
+from fitwright.reports.findings import screening_notes
 from fitwright.tasks.training_cases import FEWEST_ROWS
 
 SMALL_CELLS = 5000

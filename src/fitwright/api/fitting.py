@@ -9,7 +9,7 @@ from fitwright.api.verbs import opened
 from fitwright.cleaning.plan import KEYWORDS
 from fitwright.errors import InputError
 from fitwright.problem.criteria import OWN
-from fitwright.report.progress import Progress
+from fitwright.reports.progress import Progress
 from fitwright.tasks import supervised
 
 _ABOUT_THE_CALL = ("data", "test", "problem", "replay", "out", "quiet", "preparing")

@@ -17,7 +17,7 @@ from fitwright.model import model as stored
 from fitwright.model.file import save
 from fitwright.model.record import Entry, Evaluation, Score
 from fitwright.problem.target import ONE_CLASS
-from fitwright.report import plain_data, text, words
+from fitwright.reports import plain_data, text, words
 from fitwright.tasks import new_data
 from fitwright.tasks.answer_frame import as_frame, check_top
 

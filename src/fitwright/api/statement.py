@@ -12,7 +12,7 @@ from fitwright.api.options import READING, names, plain, reading_options
 from fitwright.cleaning.plan import KEYWORDS, cleaning_from
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
-from fitwright.evaluate.own_criterion import own_name
+from fitwright.evaluation.own_criterion import own_name
 from fitwright.learners.learner import Learner
 from fitwright.problem.criteria import standard_name
 from fitwright.problem.problem import Budget, Problem, check_choice

@@ -95,7 +95,7 @@ def predict(
     """Write an answer for each row of DATA, in order."""
     as_json = options.pop("as_json")
     written = verbs.predict(model, data, out, top=top, **options)
-    from fitwright.report import text, words
+    from fitwright.reports import text, words
 
     for note in written["notes"]:
         print(words.printable(words.paragraph(note)), file=sys.stderr)
@@ -113,7 +113,7 @@ def evaluate(
     """Score a model on rows whose target is known."""
     as_json = options.pop("as_json")
     evaluation = verbs.evaluate(model, data, criterion=criterion, **options)
-    from fitwright.report import plain_data, text, words
+    from fitwright.reports import plain_data, text, words
 
     _print(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
 
@@ -144,7 +144,7 @@ def init(
 def learners(as_json: Json = False) -> None:
     """List the learners and their settings."""
     listed = verbs.list_learners()
-    from fitwright.report import text
+    from fitwright.reports import text
 
     _print({"learners": listed} if as_json else text.learner_list(listed))
 
@@ -170,7 +170,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from fitwright.report.words import printable
+    from fitwright.reports.words import printable
 
     print(printable(message), file=sys.stderr)
     if "--json" in sys.argv:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitwright.evaluate.noise import Clusters
+from fitwright.evaluation.noise import Clusters
 from fitwright.model.simplicity import terms
 from fitwright.problem.cases import Cases
 from fitwright.search.candidate import Candidate

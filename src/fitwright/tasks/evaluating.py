@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from fitwright.data.raw import ReadOptions
-from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.own_criterion import own_criterion
-from fitwright.evaluate.scoring import evaluation
+from fitwright.evaluation.deciding import Judge
+from fitwright.evaluation.own_criterion import own_criterion
+from fitwright.evaluation.scoring import evaluation
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation
 from fitwright.problem.criteria import OWN, criterion_named, standard_name, usual_criterion

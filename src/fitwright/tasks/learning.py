@@ -9,9 +9,9 @@ import scipy.linalg  # noqa: F401 (its BLAS must be loaded before its threads ca
 from threadpoolctl import threadpool_limits
 
 from fitwright.data.table import Schema, Table
-from fitwright.evaluate.conformal import fit_spread
-from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.scoring import evaluation, finite
+from fitwright.evaluation.conformal import fit_spread
+from fitwright.evaluation.deciding import Judge
+from fitwright.evaluation.scoring import evaluation, finite
 from fitwright.features.encoding import Encoding
 from fitwright.features.step import Matrix
 from fitwright.learners.learner import Learner, Shape
@@ -23,7 +23,7 @@ from fitwright.model.spread import Spread
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
-from fitwright.report.words import number, title
+from fitwright.reports.words import number, title
 from fitwright.search.course import Course, Found
 from fitwright.search.search import follow, search
 from fitwright.search.selection import Allowance

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.own_criterion import own_criterion
+from fitwright.evaluation.deciding import Judge
+from fitwright.evaluation.own_criterion import own_criterion
 from fitwright.learners.learner import Learner
 from fitwright.model.intake import Intake
 from fitwright.model.model import Model, Predictor, rows_of
@@ -18,7 +18,7 @@ from fitwright.model.run import Run, Watcher
 from fitwright.problem.criteria import criterion_named
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
-from fitwright.report.findings import screening_notes
+from fitwright.reports.findings import screening_notes
 from fitwright.search.roster import check_request, known_learners
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
 from fitwright.tasks.sealing import flattery_notes, sealed_test

@@ -8,7 +8,7 @@ import numpy as np
 from fitwright.features.basis import BEND, GAP, HIGH, LEVEL, LOW, SCALE, SHIFT, BasisColumns
 from fitwright.features.encoding import LARGEST
 from fitwright.model.simplicity import OneTree
-from fitwright.report.quantities import HIDDEN, Quantity
+from fitwright.reports.quantities import HIDDEN, Quantity
 
 MOST_HIDDEN = 3  # levels in one question; a longer list of their numbers says nothing
 GAPS = "A gap, or a level that is new, fails every test that does not name it."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitwright.errors import InputError
-from fitwright.evaluate.deciding import Judge
+from fitwright.evaluation.deciding import Judge
 from fitwright.model.decision import Decision
 from fitwright.model.meaning import Meaning
 from fitwright.problem.cases import Answers, Cases, Measure, Terms, mean_of

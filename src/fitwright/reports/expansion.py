@@ -9,7 +9,7 @@ import numpy as np
 
 from fitwright.features.basis import BEND, FARTHEST, GAP, HIGH, LEVEL, LOW, RAMP, SCALE, SHIFT, BasisColumns
 from fitwright.model.simplicity import Sum
-from fitwright.report.quantities import HIDDEN, Quantity, figure, rounded
+from fitwright.reports.quantities import HIDDEN, Quantity, figure, rounded
 
 RANGES = '"(x from a to b)" is how far x has come from a: 0 below a, b - a above b, and 0 in a gap.'
 DAYS = "Distances between dates are in days."

@@ -5,8 +5,8 @@ from typing import Any
 
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome
-from fitwright.report.simple import simple_model
-from fitwright.report.text import headline_verdict, verdict
+from fitwright.reports.simple import simple_model
+from fitwright.reports.text import headline_verdict, verdict
 
 
 def of_evaluation(evaluation: Evaluation) -> dict[str, Any]:

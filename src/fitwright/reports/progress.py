@@ -5,7 +5,7 @@ import sys
 import time
 from typing import Any
 
-from fitwright.report.words import number, paragraph, printable, title
+from fitwright.reports.words import number, paragraph, printable, title
 
 LINES = 6  # over a whole search, where there is no terminal
 

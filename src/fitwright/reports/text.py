@@ -7,9 +7,9 @@ from fitwright.data.spelling import counted, listing, quote
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome, Score
 from fitwright.problem.target import ONE_CLASS
-from fitwright.report.findings import screening_notes, validation_line
-from fitwright.report.simple import simple_model
-from fitwright.report.words import columns, number, paragraph, title
+from fitwright.reports.findings import screening_notes, validation_line
+from fitwright.reports.simple import simple_model
+from fitwright.reports.words import columns, number, paragraph, title
 
 MOST_ENTRIES = 12
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fitwright.evaluate.deciding import Judge
-from fitwright.evaluate.noise import Clusters
+from fitwright.evaluation.deciding import Judge
+from fitwright.evaluation.noise import Clusters
 from fitwright.model.meaning import Meaning
 from fitwright.model.record import Comparison, Evaluation, Score
 from fitwright.problem.cases import Answers, Cases, mean_of

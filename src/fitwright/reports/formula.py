@@ -12,9 +12,9 @@ from fitwright.features.encoding import Encoding
 from fitwright.features.step import Transform
 from fitwright.model.simplicity import OneTree, readable
 from fitwright.problem.target import probabilities
-from fitwright.report.branches import branches
-from fitwright.report.expansion import Term, expanded, notes
-from fitwright.report.quantities import figure, named, quantities, rounded
+from fitwright.reports.branches import branches
+from fitwright.reports.expansion import Term, expanded, notes
+from fitwright.reports.quantities import figure, named, quantities, rounded
 
 AnswerKind = Literal["number", "log_odds", "share"]
 CARD_COLUMNS = 4

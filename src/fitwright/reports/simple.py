@@ -12,8 +12,8 @@ from fitwright.model.blend import Link
 from fitwright.model.forms.trees import Trees
 from fitwright.model.model import Model, Predictor
 from fitwright.problem.target import ONE_CLASS, Task
-from fitwright.report.formula import spelled_out
-from fitwright.report.quantities import named
+from fitwright.reports.formula import spelled_out
+from fitwright.reports.quantities import named
 
 
 def simple_model(model: Model) -> str | None:
