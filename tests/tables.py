@@ -34,3 +34,12 @@ def mixed(task, rows=400, seed=0):
         "y": target,
     }
     return pl.DataFrame(columns, nan_to_null=True)
+
+
+NASTY = (
+    "<script>document.title='run'</script>",
+    "</svg><img src=x onerror=alert(1)> {{ 7*7 }} &amp; $x$",
+    "顧客の年齢と収入を組み合わせた非常に長い列の名前、まだ続きます、まだまだ続きます",
+    "الدخل_السنوي_" + "very_long_name_" * 12,
+    '"><style>*{display:none}</style>',
+)

@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from tables import mixed
 
+import fitwright
+
 QUICK = ("--target", "y", "--learners", "linear")
 
 

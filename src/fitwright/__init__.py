@@ -3,7 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fitwright.api.verbs import evaluate, fit, init, inspect, list_learners, load, predict
+from fitwright.api.verbs import (
+    compare,
+    evaluate,
+    explain,
+    fit,
+    init,
+    inspect,
+    list_learners,
+    load,
+    predict,
+    profile,
+    report,
+)
 from fitwright.errors import InputError
 from fitwright.version import VERSION as __version__
 
@@ -17,13 +29,17 @@ __all__ = [
     "InputError",
     "Model",
     "__version__",
+    "compare",
     "evaluate",
+    "explain",
     "fit",
     "init",
     "inspect",
     "list_learners",
     "load",
     "predict",
+    "profile",
+    "report",
 ]
 _LATE = {"Model": "model", "AutoClassifier": "estimators", "AutoRegressor": "estimators"}
 

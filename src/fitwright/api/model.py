@@ -1,16 +1,22 @@
 """The model that users hold."""
 
-import html
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from fitwright.api.options import check_model_output, reading_options
-from fitwright.data.raw import RawTable
+from fitwright.api.options import (
+    READING,
+    check_model_output,
+    check_page_output,
+    names,
+    plain,
+    reading_options,
+    refuse_unknown,
+)
 from fitwright.data.writing import check_output, check_table_format, write_table
 from fitwright.errors import InputError
 from fitwright.model import model as stored
@@ -21,7 +27,14 @@ from fitwright.reports import plain_data, text, words
 from fitwright.tasks import new_data
 from fitwright.tasks.answer_frame import as_frame, check_top
 
+if TYPE_CHECKING:
+    from fitwright.api.documents import Report
+    from fitwright.diagnosis.fairness import Audit
+    from fitwright.tasks.explaining import Explainer
+    from fitwright.tasks.memory import Memory
+
 PathLike = str | os.PathLike[str]
+Frames = Iterator[tuple[pl.DataFrame, new_data.Batch]]
 
 
 class Model:
@@ -38,13 +51,20 @@ class Model:
         data: tuple[Any, ...] = (),
         file: PathLike | None = None,
         criterion: Callable[..., Any] | None = None,
+        memory: "Memory | None" = None,
     ) -> None:
-        self._core, self._criterion = core, criterion
+        self._core, self._criterion, self._memory = core, criterion, memory
+        self._explainer: Explainer | None = None
+        self._audits: tuple[Audit, ...] = ()
         # No output may replace the files that the model came from.
         self._training_files = [Path(each).absolute() for each in data if isinstance(each, str | os.PathLike)]
-        self._file = file and Path(file).absolute()
+        self._file = Path(file).absolute() if file else None
         self.notes = notes
         """What reading, screening and the search had to say. Empty after `load`."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The training rows that are kept for `report` go into no pickle or copy."""
+        return vars(self) | {"_memory": None, "_explainer": None}
 
     @property
     def target(self) -> str:
@@ -89,23 +109,27 @@ class Model:
         frames = [frame for frame, _ in self._frames(data, top, reading)]
         return frames[0] if len(frames) == 1 else pl.concat(frames)
 
-    def _frames(self, data: Any, top: int | None, reading: dict[str, Any]) -> Iterator[tuple[pl.DataFrame, RawTable]]:
+    def _frames(self, data: Any, top: int | None, reading: dict[str, Any]) -> Frames:
         check_top(top, self._core.meaning)
         for batch, answers in new_data.answered(self._core, data, reading_options(reading)):
-            yield as_frame(self._core, batch, answers, top), batch.raw
+            yield as_frame(self._core, batch, answers, top), batch
 
     def predict_to_file(self, data: Any, out: PathLike, top: int | None = None, **reading: Any) -> dict[str, Any]:
         """Writes what `predict` returns, in bounded memory.
 
         Gives the counts of `rows` and `rows_with_notes`, and the `notes` on how the file was read.
         """
+        return self._write(self._frames(data, top, reading), out, data)
+
+    def _write(self, batches: Frames, out: PathLike, *inputs: Any) -> dict[str, Any]:
         check_table_format(out)
-        check_output(out, [data, *self._training_files, self._file])
+        check_output(out, [*inputs, *self._training_files, self._file])
         told: dict[str, Any] = {"rows_with_notes": 0, "notes": []}
 
         def frames() -> Iterator[pl.DataFrame]:
-            for frame, raw in self._frames(data, top, reading):
-                told.update(rows_with_notes=told["rows_with_notes"] + frame["notes"].count(), notes=list(raw.notes))
+            for frame, batch in batches:
+                told["rows_with_notes"] += frame["notes"].count()
+                told["notes"] = list(batch.raw.notes)
                 yield frame
 
         return {"rows": write_table(frames(), out), **told}
@@ -124,14 +148,86 @@ class Model:
 
         return evaluate(self._core, data, reading_options(reading), criterion or self._criterion)
 
+    def explain(self, data: Any, **options: Any) -> pl.DataFrame:
+        """A row for each row: its top reasons in words, and a contribution for each column.
+
+        `baseline` and the contributions add up to `value`, which is the column of `predict` that `explained` names.
+
+        Args:
+            data: The rows to explain.
+            of: The class, label or target to explain.
+            reasons: How many reasons to put into words; 3 by default.
+            against: Rows to measure from, in place of the model's typical ones. At most 100 are used.
+            effort: From 1 to 100. Four times the effort halves the error of sampling.
+        """
+        frames = [frame for frame, _ in self._explanations(data, **options)]
+        return frames[0] if len(frames) == 1 else pl.concat(frames)
+
+    def explain_to_file(self, data: Any, out: PathLike, **options: Any) -> dict[str, Any]:
+        """Writes what `explain` returns, as `predict_to_file` does."""
+        return self._write(self._explanations(data, **options), out, data, options.get("against"))
+
+    def _explanations(
+        self, data: Any, of: Any = None, reasons: int = 3, against: Any = None, effort: float = 1, **reading: Any
+    ) -> Frames:
+        from fitwright.tasks.explaining import Explainer
+
+        refuse_unknown(reading, [*READING, "of", "reasons", "against", "effort"])
+        options, is_usual = reading_options(reading), against is None and effort == 1
+        explainer = (is_usual and self._explainer) or Explainer.of(self._core, against, plain(effort), options)
+        self._explainer = explainer if is_usual else self._explainer
+        yield from explainer.frames(data, options, of, plain(reasons))
+
+    def report(
+        self,
+        out: PathLike | None = None,
+        *,
+        data: Any = None,
+        sensitive: str | Iterable[str] | None = None,
+        real_use: Any = None,
+        include_rows: bool = False,
+        **reading: Any,
+    ) -> "Report":
+        """What was learned, how far to trust it, and what to do next.
+
+        Args:
+            out: Where to write it as one HTML file.
+            data: Labelled rows to judge by. A model that was just fitted needs none. A loaded one needs either its
+                training data, whose folds are then trained again, or rows that it has not seen.
+            sensitive: Columns whose groups are audited. The model need not read them.
+            real_use: A sample of the rows that the model will meet, with or without labels.
+            include_rows: Prints the contents of the rows that it cites.
+        """
+        from fitwright.api.documents import Report
+        from fitwright.tasks.reporting import Wishes, gather
+
+        inputs = (data, real_use, *self._training_files, self._file)
+        check_page_output(out, inputs)
+        wishes = Wishes(data, reading_options(reading), names(sensitive), real_use, bool(include_rows))
+        report = Report(self._core, gather(self._core, self._memory, self.notes, wishes), self._names, inputs)
+        if out is not None:
+            report.save(out)
+        return report
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        """Of the training file and the model's, without their folders."""
+        return self._training_files[0].name if self._training_files else "", self._file.name if self._file else ""
+
     def save(self, path: PathLike) -> None:
         """Writes one data-only file, atomically."""
         check_model_output(path, self._training_files)
         save(self._core, os.fspath(path))
+        self._file = self._file or Path(path).expanduser().absolute()
 
     def summary(self) -> str:
         """The leaderboard, the metrics, the expected score and the verdict."""
-        return words.printable(text.summary(self._core))
+        parts = [text.summary(self._core)]
+        if self._audits:
+            from fitwright.reports.fairness import audit_text
+
+            parts += map(audit_text, self._audits)
+        return words.printable("\n\n".join(parts))
 
     def inspect(self) -> str:
         """The summary, with the columns that the model reads and those that it left out."""
@@ -139,7 +235,7 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return plain_data.of_model(self._core) | {"notes": list(self.notes)}
+        return plain_data.of_model(self._core) | {"notes": list(self.notes), "fairness": plain_data.of(self._audits)}
 
     def __repr__(self) -> str:
         return f"<fitwright model of {self.target!r}: {self.task}, {text.scored(self.score)}>"
@@ -148,4 +244,7 @@ class Model:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self.summary())}</pre>"
+        from fitwright.reports.pages.fit_page import overview
+        from fitwright.reports.pages.page import as_html
+
+        return as_html(overview(self._core, self._audits), is_whole=False)

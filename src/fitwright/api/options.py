@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fitwright.data.raw import DEFAULTS, ReadOptions
 from fitwright.data.writing import check_output
 from fitwright.errors import InputError
@@ -39,6 +41,19 @@ def check_model_output(path: str | os.PathLike[str], inputs: Iterable[object]) -
         raise InputError(f"{file} exists and is not a model, so it was left alone. Choose a name such as model.fw.")
 
 
+def check_page_output(path: Any, inputs: Iterable[object]) -> None:
+    """Its name must show that it is a page, or a slip in the arguments could replace a table."""
+    if path is None:
+        return
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"A page is written to a file such as report.html, not to a {type(path).__name__}. Rows go in data=."
+        )
+    if not os.fspath(path).lower().endswith((".html", ".htm")):
+        raise InputError(f"The page {path} needs a name that ends in .html.")
+    check_output(path, inputs)
+
+
 def names(given: Any) -> tuple[str, ...]:
     """One name, or several."""
     if given is None:
@@ -51,3 +66,23 @@ def plain(value: Any) -> Any:
     if isinstance(value, numbers.Integral):
         return int(value)
     return float(value) if isinstance(value, numbers.Real) else value
+
+
+def target_names(target: Any, data: Any) -> tuple[str, ...]:
+    """An array's columns may also be given by position."""
+    given = as_list(target)
+    if not given:
+        raise InputError("Name the column to predict, with --target.")
+    if len(given) > 20 and not (all(isinstance(each, str) for each in given) and len(set(given)) == len(given)):
+        raise InputError("The target is the name of a column, not its values. Put them in the table, and name it.")
+    width = data.shape[1] if isinstance(data, np.ndarray) and data.ndim == 2 else None
+    return tuple(
+        f"x{int(each) + width * (int(each) < 0)}" if width and isinstance(each, numbers.Integral) else str(each)
+        for each in given
+    )
+
+
+def as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -44,6 +44,7 @@ TABLES: dict[str, dict[str, Shape]] = {
         "group": _COLUMN,
         "time": _COLUMN,
         "query": _COLUMN,
+        "sensitive": _COLUMNS,
         "sheet": Shape(str | int, "a name in quotes, or a position from 1"),
         "encoding": _TEXT,
         "separator": _TEXT,

@@ -6,9 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from fitwright.api.options import READING, names, plain, reading_options
+from fitwright.api.options import READING, as_list, names, plain, reading_options, target_names
 from fitwright.cleaning.plan import KEYWORDS, cleaning_from
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
@@ -53,6 +51,7 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
             column: _DIRECTION_NAMES.get(str(word).lower(), str(word).lower())
             for column, word in _pairs(given, "monotone", "COLUMN=up")
         },
+        names(given.get("sensitive")),
     )
     learners = given.get("learners")
     settings = _settings({"set": learners}) if isinstance(learners, Mapping) else {}
@@ -60,7 +59,7 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
         plain(given.get("seconds", Budget.seconds)),
         plain(given.get("threads")),
         plain(given.get("seed", 0)),
-        tuple(filter(None, (_learner_name(part) for each in _listed(learners) for part in _split(each)))),
+        tuple(filter(None, (_learner_name(part) for each in as_list(learners) for part in _split(each)))),
         bool(given.get("include_rows")),
         plain(given.get("max_latency_ms")),
         settings | _settings({"set": given.get("settings")}),
@@ -72,28 +71,8 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
 
 def own_code(given: Mapping[str, Any]) -> tuple[Any, tuple[Learner, ...]]:
     criterion = given.get("criterion")
-    learners = tuple(each for each in _listed(given.get("learners")) if isinstance(each, Learner))
+    learners = tuple(each for each in as_list(given.get("learners")) if isinstance(each, Learner))
     return criterion if callable(criterion) else None, learners
-
-
-def target_names(target: Any, data: Any) -> tuple[str, ...]:
-    """An array's columns may also be given by position."""
-    listed = _listed(target)
-    if not listed:
-        raise InputError("Name the column to predict, with --target.")
-    if len(listed) > 20 and not (all(isinstance(each, str) for each in listed) and len(set(listed)) == len(listed)):
-        raise InputError("The target is the name of a column, not its values. Put them in the table, and name it.")
-    width = data.shape[1] if isinstance(data, np.ndarray) and data.ndim == 2 else None
-    return tuple(
-        f"x{int(each) + width * (int(each) < 0)}" if width and isinstance(each, numbers.Integral) else str(each)
-        for each in listed
-    )
-
-
-def _listed(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _split(given: Any) -> list[Any]:
@@ -105,7 +84,7 @@ def _learner_name(given: Any) -> str:
 
 
 def _column(given: Mapping[str, Any], keyword: str) -> str | None:
-    listed = _listed(given.get(keyword))
+    listed = as_list(given.get(keyword))
     if len(listed) > 1:
         raise InputError(f"--{keyword} is the name of one column, not its values. Put them in the table, and name it.")
     return str(listed[0]) if listed else None
@@ -114,8 +93,8 @@ def _column(given: Mapping[str, Any], keyword: str) -> str | None:
 def _pairs(given: Mapping[str, Any], keyword: str, form: str) -> list[tuple[Any, Any]]:
     """From a dict, a list of pairs, or a list of "LEFT=RIGHT"."""
     value = given.get(keyword)
-    pairs = list(value.items()) if isinstance(value, Mapping) else _listed(value)
-    split = [pair.rsplit("=", 1) if isinstance(pair, str) else _listed(pair) for pair in pairs]
+    pairs = list(value.items()) if isinstance(value, Mapping) else as_list(value)
+    split = [pair.rsplit("=", 1) if isinstance(pair, str) else as_list(pair) for pair in pairs]
     for pair, parts in zip(pairs, split, strict=True):
         if len(parts) != 2:
             raise InputError(f"--{keyword} takes {form}, not {quote(pair)}.")
@@ -143,14 +122,14 @@ def _stakes(given: Mapping[str, Any]) -> Stakes:
             costs.append(f"{':'.join(names(pair))}={amount if isinstance(amount, str) else _number(amount, 'cost')}")
     under, over = (None if given.get(side) is None else _number(given[side], side) for side in ("under", "over"))
     parted = (
-        {"loss": [part for each in _listed(given["loss"]) for part in _split(each)]}
+        {"loss": [part for each in as_list(given["loss"]) for part in _split(each)]}
         if isinstance(given.get("loss"), str | list)
         else given
     )
     points = tuple(
         (_number(error, "loss"), _number(cost, "loss")) for error, cost in _pairs(parted, "loss", "ERROR=COST")
     )
-    quantiles = {_number(part, "quantile") for each in _listed(given.get("quantile")) for part in _split(each)}
+    quantiles = {_number(part, "quantile") for each in as_list(given.get("quantile")) for part in _split(each)}
     return Stakes(tuple(costs), under, over, points, tuple(sorted(quantiles)))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fitwright.errors import InputError
 
 if TYPE_CHECKING:
+    from fitwright.api.documents import Comparison, Profile, Report
     from fitwright.api.model import Model
     from fitwright.model.record import Evaluation
 
@@ -53,6 +54,9 @@ def fit(
     max_latency_ms: float | None = None,
     replay: "PathLike | Model | None" = None,
     out: PathLike | None = None,
+    report: PathLike | None = None,
+    sensitive: Names = None,
+    real_use: Any = None,
     quiet: bool = False,
     **preparing: Any,
 ) -> "Model":
@@ -91,10 +95,14 @@ def fit(
         trials: Stops after this many trials of each learner.
         seed: For the folds and the learners.
         threads: The most cores to use.
-        include_rows: Lets the model hold training rows, which can make the kernel machine better.
+        include_rows: Lets the model hold training rows, which can make the kernel machine better, and the report
+            print those that it cites.
         max_latency_ms: The most time that one row's prediction should take.
         replay: A model to make again, with the options and the plan that it recorded.
         out: Where to save the model.
+        report: Where to write the report, as HTML. It takes a few seconds beyond `seconds`.
+        sensitive: Columns whose groups are audited. Name one in `drop` too, to audit it without learning from it.
+        real_use: A sample of the rows that the model will meet, which the report sets against the training rows.
         quiet: Print nothing. Otherwise progress and findings go to standard error.
         **preparing: To override the reader: `sheet`, `encoding`, `separator`, `header_row`, `decimal`,
             `date_order`, `kinds`, `missing` and `exact_spelling`. To clean: `merge`, `ordinal`, `derive`, `valid`,
@@ -144,6 +152,58 @@ def predict(model: "PathLike | Model", data: Any, out: PathLike | None = None, *
 def evaluate(model: "PathLike | Model", data: Any, **reading: Any) -> "Evaluation":
     """`Model.evaluate` for a model or its file."""
     return opened(model).evaluate(data, **reading)
+
+
+def explain(model: "PathLike | Model", data: Any, out: PathLike | None = None, **options: Any) -> Any:
+    """`Model.explain` for a model or its file; with `out`, `Model.explain_to_file`."""
+    loaded = opened(model)
+    return loaded.explain(data, **options) if out is None else loaded.explain_to_file(data, out, **options)
+
+
+def report(model: "PathLike | Model", data: Any = None, out: PathLike | None = None, **options: Any) -> "Report":
+    """`Model.report` for a model or its file."""
+    return opened(model).report(out, data=data, **options)
+
+
+def compare(
+    a: "PathLike | Model", b: "PathLike | Model", data: Any, criterion: Any = None, **reading: Any
+) -> "Comparison":
+    """A paired test of two models, on labelled rows that neither has learned from."""
+    from fitwright.api.documents import Comparison
+    from fitwright.api.options import reading_options
+    from fitwright.tasks import comparing
+
+    first, second = opened(a), opened(b)
+    names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in (a, b)]
+    stated = criterion or first._criterion
+    return Comparison(comparing.compare(first._core, second._core, data, reading_options(reading), stated), *names)
+
+
+def profile(
+    data: Any,
+    target: str | int | Iterable[str | int] | None = None,
+    out: PathLike | None = None,
+    *,
+    task: str | None = None,
+    include_rows: bool = False,
+    **reading: Any,
+) -> "Profile":
+    """What a table holds and what is wrong with it. With `out`, it is also written as one HTML file.
+
+    A `target` adds leaks, imbalance and contradictory rows. `include_rows` spells out rare values.
+    """
+    from fitwright.api.documents import Profile
+    from fitwright.api.options import check_page_output, reading_options, target_names
+    from fitwright.problem.problem import Problem
+    from fitwright.tasks import profiling
+
+    check_page_output(out, [data])
+    targets = () if target is None else target_names(target, data)
+    found = profiling.profile(data, Problem(targets, task, reading=reading_options(reading)), include_rows)
+    described = Profile(found, [data])
+    if out is not None:
+        described.save(out)
+    return described
 
 
 def inspect(model: "PathLike | Model") -> str:

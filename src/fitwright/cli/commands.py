@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import cleaning, reading, stating
+from fitwright.cli import cleaning, reading, reporting, stating
 from fitwright.cli.sharing import with_options
 from fitwright.errors import InputError
 from fitwright.version import VERSION
@@ -28,6 +28,8 @@ Data = Annotated[
     str, Argument(metavar="DATA", help="A CSV, TSV, Excel, Parquet or JSON Lines file.", show_default=False)
 ]
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that fit wrote.", show_default=False)]
+TableFile = Annotated[str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")]
+PageFile = Annotated[str | None, Option("--out", "--report", metavar="FILE.html", help="Also write it as a page.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -53,6 +55,8 @@ def _json_option(as_json: Json = False) -> None:
     stating.problem_options,
     stating.validation_options,
     stating.search_options,
+    reporting.fit_options,
+    reporting.options,
     cleaning.options,
     reading.options,
     reading.training_options,
@@ -73,7 +77,12 @@ def fit(
     as_json, out = options.pop("as_json"), out or _unused_name(data)
     options["kinds"] = reading.parse_kinds(options["kinds"])
     model = verbs.fit(data, target, seconds=seconds, out=out, **options)
-    _print(model.to_dict() | {"model": out} if as_json else f"{model.summary()}\n\nSaved {out}")
+    saved = " and ".join(filter(None, (out, options["report"])))
+    _print(
+        model.to_dict() | {"model": out, "report": options["report"]}
+        if as_json
+        else f"{model.summary()}\n\nSaved {saved}"
+    )
 
 
 def _unused_name(data: str) -> str:
@@ -88,13 +97,16 @@ def _unused_name(data: str) -> str:
 def predict(
     model: ModelFile,
     data: Data,
-    out: Annotated[str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")],
+    out: TableFile,
     top: Annotated[int | None, Option(metavar="K", help="List the K likeliest classes, not every probability.")] = None,
     **options: Any,
 ) -> None:
     """Write an answer for each row of DATA, in order."""
     as_json = options.pop("as_json")
-    written = verbs.predict(model, data, out, top=top, **options)
+    _print_written(verbs.predict(model, data, out, top=top, **options), out, as_json)
+
+
+def _print_written(written: dict[str, Any], out: str, as_json: bool) -> None:
     from fitwright.reports import text, words
 
     for note in written["notes"]:
@@ -116,6 +128,62 @@ def evaluate(
     from fitwright.reports import plain_data, text, words
 
     _print(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
+
+
+@app.command()
+@with_options(reporting.explain_options, reading.options, _json_option)
+def explain(model: ModelFile, data: Data, out: TableFile, **options: Any) -> None:
+    """Write the reasons for each row's answer, and contributions that add up to it."""
+    as_json = options.pop("as_json")
+    _print_written(verbs.explain(model, data, out, **options), out, as_json)
+
+
+@app.command()
+@with_options(reporting.options, reporting.page_options, reading.options, _json_option)
+def report(
+    model: ModelFile,
+    data: Annotated[
+        str | None, Argument(metavar="[DATA]", help="Its training data, or labelled rows that it has not seen.")
+    ] = None,
+    out: PageFile = None,
+    **options: Any,
+) -> None:
+    """Explain and diagnose a saved model."""
+    as_json = options.pop("as_json")
+    _print_document(verbs.report(model, data, out, **options), out, as_json)
+
+
+@app.command()
+@with_options(reporting.page_options, reading.options, reading.training_options, _json_option)
+def profile(
+    data: Data,
+    target: Annotated[list[str] | None, Option(metavar="COL", help="The column to predict. Repeatable.")] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="As for fit. Inferred by default.")] = None,
+    out: PageFile = None,
+    **options: Any,
+) -> None:
+    """Describe a table, and what is wrong with it."""
+    as_json, options["kinds"] = options.pop("as_json"), reading.parse_kinds(options["kinds"])
+    _print_document(verbs.profile(data, target or None, out, task=task, **options), out, as_json)
+
+
+def _print_document(document: Any, out: str | None, as_json: bool) -> None:
+    _print(document.to_dict() | {"out": out} if as_json else str(document) + f"\n\nSaved {out}" * bool(out))
+
+
+@app.command()
+@with_options(reading.options, _json_option)
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="A model file.", show_default=False)],
+    b: Annotated[str, Argument(metavar="B", help="Another, of the same target.", show_default=False)],
+    data: Data,
+    criterion: Annotated[str | None, Option(metavar="NAME", help="Score by this instead of the models' own.")] = None,
+    **options: Any,
+) -> None:
+    """Test which of two models is better, on labelled rows that neither has seen."""
+    as_json = options.pop("as_json")
+    comparison = verbs.compare(a, b, data, criterion, **options)
+    _print(comparison.to_dict() if as_json else str(comparison))
 
 
 @app.command()

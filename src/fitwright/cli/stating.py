@@ -67,7 +67,9 @@ def search_options(
     trials: Annotated[int | None, _option("N", "Stop after this many trials of each learner.")] = None,
     seed: Annotated[int | None, _option("N", "For the folds and the learners.")] = None,
     threads: Annotated[int | None, _option("N", "The most cores to use.")] = None,
-    include_rows: Annotated[bool, Option("--include-rows", help="Let the model file hold training rows.")] = False,
+    include_rows: Annotated[
+        bool, Option("--include-rows", help="Let the model file and the report hold training rows.")
+    ] = False,
     max_latency_ms: Annotated[float | None, _option("N", "The most time that one row should take.")] = None,
     replay: Annotated[str | None, _option("MODEL", "Make this model again, with its options and plan.")] = None,
     quiet: Annotated[bool, Option("--quiet", help="Print no progress or findings.")] = False,

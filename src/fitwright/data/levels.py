@@ -98,10 +98,14 @@ def _is_prose(texts: list[str]) -> bool:
     return words >= _TEXT_WORDS * len(texts)
 
 
+def is_harmless(text: str) -> bool:
+    """Whether a level that many rows share may be shown."""
+    is_plain = len(text) <= _CLEAR_LENGTH and text.isprintable() and not text.startswith(DIGEST_PREFIX)
+    return is_plain and not _IDENTIFYING.search(text.lower())
+
+
 def _stored(key: str, levels: Levels, column: Column) -> str:
-    is_shared = len(levels.counts) <= _CLEAR_LEVELS and levels.counts[key] >= _CLEAR_ROWS
-    is_plain = len(key) <= _CLEAR_LENGTH and key.isprintable() and not key.startswith(DIGEST_PREFIX)
-    if not is_shared or not is_plain or _IDENTIFYING.search(key.lower()):
+    if len(levels.counts) > _CLEAR_LEVELS or levels.counts[key] < _CLEAR_ROWS or not is_harmless(key):
         return digest(key)
     return key if column.exact_spelling else tidy(as_spelled(levels.commonest[key]))
 

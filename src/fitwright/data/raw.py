@@ -3,12 +3,12 @@
 import codecs
 import difflib
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from fitwright.data.cells import Cells
+from fitwright.data.cells import Cells, take
 from fitwright.data.spelling import fold, listing, quote
 from fitwright.data.table import DATE_ORDERS, Kind
 from fitwright.errors import InputError
@@ -91,6 +91,14 @@ class RawTable:
         """Where a person would look for the row: "line 4"."""
         number = row + 1 if self.lines is None else int(self.lines[row])
         return f"{'row' if self.separator is None else 'line'} {number}"
+
+    def take(self, rows: np.ndarray) -> "RawTable":
+        """`rows` are in order."""
+        if len(rows) == self.rows:
+            return self
+        columns = {name: take(cells, rows) for name, cells in self.columns.items()}
+        lines = rows + 1 if self.lines is None else np.asarray(self.lines)[rows]
+        return replace(self, columns=columns, rows=len(rows), lines=lines)
 
     def match(self, name: str, taken: Collection[str] = ()) -> str | None:
         """The column of this name, or else the only one not taken that is merely typed differently."""

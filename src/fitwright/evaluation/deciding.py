@@ -7,7 +7,7 @@ import numpy as np
 from fitwright.model.decision import Decision
 from fitwright.model.meaning import Meaning
 from fitwright.problem.cases import Answers, Cases
-from fitwright.problem.criteria import Criterion, Pursuit
+from fitwright.problem.criteria import OWN, Criterion, Pursuit, criterion_named, usual_criterion
 from fitwright.problem.target import NUMBERS, Task, probabilities
 
 MOST_ROWS = 20_000
@@ -92,3 +92,15 @@ class Judge:
         if len(prior) == 1:
             return [np.outer(np.linspace(min(-2, -prior[0] - 1), max(2, -prior[0] + 1), TRIES), (0, 1))]
         return [np.outer(np.linspace(0.5, -1.5, TRIES), prior)]
+
+
+def smooth_criterion(meaning: Meaning, stated: str) -> Criterion:
+    """One that any change in the answers moves, as accuracy and other counts of decisions do not."""
+    is_rough = bool(meaning.target.labels) or stated.startswith(OWN) or stated == "median_ae"
+    usual = "log_loss" if meaning.target.labels else usual_criterion(meaning.task)
+    return criterion_named(usual if is_rough else stated, meaning.terms)
+
+
+def stated_criterion(meaning: Meaning, stated: str) -> Criterion:
+    """The task's usual one in place of a function, which no model holds."""
+    return criterion_named(usual_criterion(meaning.task) if stated.startswith(OWN) else stated, meaning.terms)

@@ -28,6 +28,18 @@ class Estimate:
         return float(np.max([_margin(effects) for effects in self.effects]))
 
     @property
+    def p_value(self) -> float:
+        """The chance of a value this far from 0, either way, by noise alone."""
+        from scipy.special import stdtr
+
+        chances = []
+        for effects in self.effects:
+            error = _standard_error(effects)
+            size = abs(self.value) / error if error else math.inf if self.value else 0.0
+            chances.append(2 * float(stdtr(max(len(effects) - 1, 1), -size)))
+        return float(np.nan_to_num(np.max(chances), nan=1.0))
+
+    @property
     def margin_ahead(self) -> float:
         """For one further stretch of time, whose own luck does not average out as that of the past ones does."""
         by_rows, by_time = _margin(self.effects[0]), _margin(self.effects[-1])
@@ -68,11 +80,23 @@ class Clusters:
         return -np.array(values) * (count - 1) / count
 
 
-def _margin(effects: np.ndarray) -> float:
-    """With Student's allowance for few clusters. Infinite for one."""
-    count = len(effects)
-    if count < 2 or not np.isfinite(effects).all():
+def _standard_error(effects: np.ndarray) -> float:
+    """Infinite for one cluster."""
+    if len(effects) < 2 or not np.isfinite(effects).all():
         return math.inf
     unit = float(np.abs(effects).max()) or 1.0
-    quantile = 1.96 + 2.4 / (count - 1) + 8.4 / (count - 1) ** 2.7
-    return quantile * unit * float((effects / unit).std(ddof=1)) * math.sqrt(count)
+    return unit * float((effects / unit).std(ddof=1)) * math.sqrt(len(effects))
+
+
+def _margin(effects: np.ndarray) -> float:
+    """With Student's allowance for few clusters."""
+    freedom = max(len(effects) - 1, 1)
+    return (1.96 + 2.4 / freedom + 8.4 / freedom**2.7) * _standard_error(effects)
+
+
+def share_interval(value: float, margin: float, count: float) -> tuple[float, float]:
+    """Wilson's, for as many rows as would give this much noise; or for `count` where the rows all agree."""
+    rows = 3.84 * value * (1 - value) / margin**2 if 1e-12 < margin < math.inf and 0 < value < 1 else count
+    middle = (value + 1.92 / rows) / (1 + 3.84 / rows)
+    half = 1.96 * math.sqrt(max(value * (1 - value), 0) / rows + 0.96 / rows**2) / (1 + 3.84 / rows)
+    return min(max(middle - half, 0.0), value), max(min(middle + half, 1.0), value)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fitwright.evaluation.deciding import Judge
-from fitwright.evaluation.noise import Clusters
+from fitwright.evaluation.noise import Clusters, share_interval
 from fitwright.model.meaning import Meaning
 from fitwright.model.record import Comparison, Evaluation, Score
 from fitwright.problem.cases import Answers, Cases, mean_of
@@ -54,6 +54,11 @@ def evaluation(
     )
 
 
+def scored(criterion: Criterion, clusters: Clusters, answers: Answers) -> Score:
+    estimate = clusters.estimate(criterion, answers)
+    return _score(criterion, estimate.value, estimate.margin, 1.0, clusters.count)
+
+
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
@@ -70,11 +75,7 @@ def _score(criterion: Criterion, value: float, margin: float, noise: float, coun
     if criterion.range is Range.ANY:
         return Score(criterion.name, value, value - margin, value + margin)
     if criterion.range is Range.SHARE:
-        # Wilson's interval, for as many rows as would give this much noise.
-        rows = 3.84 * value * (1 - value) / margin**2 if margin > 1e-12 and 0 < value < 1 else count / noise**2
-        middle = (value + 1.92 / rows) / (1 + 3.84 / rows)
-        half = 1.96 * math.sqrt(max(value * (1 - value), 0) / rows + 0.96 / rows**2) / (1 + 3.84 / rows)
-        return Score(criterion.name, value, min(max(middle - half, 0.0), value), max(min(middle + half, 1.0), value))
+        return Score(criterion.name, value, *share_interval(value, margin, count / noise**2))
     # A loss has a long upper tail, so its interval is even on the logarithmic scale.
     loss = 1 - value if criterion.higher_is_better else value
     factor = math.exp(min(margin / loss, 20)) if loss > 0 else 1.0

@@ -37,6 +37,15 @@ class Decision:
             bounds = np.stack([np.minimum(bounds[..., 0], values), np.maximum(bounds[..., 1], values)], axis=-1)
         return Answers(values, bounds)
 
+    def threshold(self, positive: int) -> float | None:
+        """Of two classes: the probability above which the positive is chosen. None if no one number says that."""
+        if self.costs is None:
+            return 0.5 if self.tilt is None else float(1 / (1 + np.exp(self.tilt[positive] - self.tilt[1 - positive])))
+        regrets = self.costs[0, :, 1 - positive] - self.costs[0, :, positive]
+        if len(self.costs) > 1 or regrets[positive] <= 0 or regrets[1 - positive] > 0:
+            return None
+        return float(-regrets[1 - positive] / (regrets[positive] - regrets[1 - positive]))
+
     def merits(self, chances: np.ndarray) -> np.ndarray:
         """Each mixture's log-probability for each row, up to a constant."""
         odds = np.log(chances + 1e-12) - np.log(1 - chances + 1e-12)

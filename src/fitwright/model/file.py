@@ -6,7 +6,7 @@ import json
 import pkgutil
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,12 @@ def save(model: Model, path: str | Path) -> None:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document, zipfile.ZIP_DEFLATED, compresslevel=1)
         # Weights hardly compress, and reading them as they are keeps `predict` quick to start.
         archive.writestr(zipfile.ZipInfo(ARRAYS), safetensors.numpy.save(arrays))
+
+
+def stored_bytes(transforms: Sequence[Transform]) -> int:
+    arrays: dict[str, np.ndarray] = {}
+    _plain(transforms, arrays)
+    return sum(array.nbytes for array in arrays.values())
 
 
 def _plain(value: Any, arrays: dict[str, np.ndarray]) -> Any:

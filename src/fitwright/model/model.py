@@ -9,7 +9,7 @@ import numpy as np
 from fitwright.cleaning.cleaner import Cleaner
 from fitwright.data.table import Schema, Table
 from fitwright.features.encoding import Encoding
-from fitwright.features.step import require
+from fitwright.features.step import require, shaped, within
 from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.decision import Decision
@@ -61,7 +61,7 @@ class Predictor:
         return int(np.clip(BLOCK_CELLS // cells, 16, 4096))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema  # of the columns as they are read
     meaning: Meaning
@@ -72,6 +72,7 @@ class Model:
     optional: tuple[str, ...] = ()
     cleaner: Cleaner = field(default_factory=Cleaner)
     roles: Roles = field(default_factory=Roles)
+    reference: np.ndarray | None = None  # made-up typical rows of the schema's columns, which reasons are measured from
 
     @cached_property
     def intake(self) -> Intake:
@@ -110,6 +111,10 @@ class Model:
         require(
             len(amounts) == len(self.roles.usual_amounts) == (0 if meaning.costs is None else len(meaning.costs) - 1)
         )
+        if self.reference is not None:
+            require(shaped(self.reference, np.float64, -1, len(self.schema.columns)), 0 < len(self.reference) <= 1000)
+            for column, cells in zip(self.schema.columns, self.reference.T, strict=True):
+                require(not column.levels or within(np.nan_to_num(cells), 0, column.level_count))
         for predictor in filter(None, (self.cautious, self.trusting)):
             sources = predictor.encoding.sources
             require({source.column for source in sources} <= cleaned)

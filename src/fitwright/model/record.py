@@ -49,6 +49,7 @@ class Entry:
     value: float | None
     weight: float  # its share of the blend
     seconds: float  # of one core
+    bytes: int = 0  # of one fold's model
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ class Outcome:
     leaderboard: tuple[Entry, ...]
     plan: Plan
     test: Evaluation | None = None
+    loss_name: str = ""
+    progress: tuple[tuple[float, float], ...] = ()  # seconds into the search, and the blend's held-out loss by then
 
 
 @dataclass(frozen=True)

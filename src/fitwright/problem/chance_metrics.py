@@ -16,8 +16,12 @@ def _of_truth(cases: Cases, answers: Answers) -> np.ndarray:
     return np.where(truth >= 0, chances[np.arange(len(truth)), truth], 0)
 
 
+def row_log_losses(cases: Cases, answers: Answers) -> np.ndarray:
+    return -np.log(np.maximum(_of_truth(cases, answers), LEAST_PROBABILITY))
+
+
 def log_loss(cases: Cases, answers: Answers, terms: Terms) -> Measure:
-    return mean_of(-np.log(np.maximum(_of_truth(cases, answers), LEAST_PROBABILITY)), cases)
+    return mean_of(row_log_losses(cases, answers), cases)
 
 
 def brier(cases: Cases, answers: Answers, terms: Terms) -> Measure:

@@ -32,6 +32,7 @@ class Problem:
     query: str | None = None
     weight: str | None = None
     monotone: dict[str, str] = field(default_factory=dict)
+    sensitive: tuple[str, ...] = ()  # columns whose groups are audited
 
     def __post_init__(self) -> None:
         check_choice("task", self.task, list(Task))

@@ -1,5 +1,6 @@
 """What screening found and how rows were split, in sentences."""
 
+import re
 from collections.abc import Mapping
 
 from fitwright.data.spelling import listing, quote
@@ -29,6 +30,13 @@ def screening_notes(left_out: Mapping[str, str], suspects: Mapping[str, str]) ->
             "model without it, which also answers any row that lacks it. If it is known in time, pass --keep."
         )
     return notes
+
+
+def without_cells(note: str) -> str:
+    """A note of reading, less the cells that it gives as examples."""
+    if merge := re.fullmatch(r'In (".*?"), ".* may mean ".*--merge .*', note, re.DOTALL):
+        return f"In {merge[1]}, some spellings may mean the same. fitwright init lists them for --merge."
+    return re.sub(r'(?<="),? such as ".*"|(?<=\d more), such as ".*"', "", note, flags=re.DOTALL)
 
 
 def validation_line(folding: Folding, roles: Roles) -> str:

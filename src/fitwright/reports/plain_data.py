@@ -3,10 +3,17 @@
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
+
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation, Outcome
 from fitwright.reports.simple import simple_model
 from fitwright.reports.text import headline_verdict, verdict
+
+
+def of(result: Any) -> Any:
+    """Dataclasses and arrays as dicts and lists, with None for a number that is not finite."""
+    return msgspec.json.decode(msgspec.json.encode(result, enc_hook=lambda value: value.tolist()))
 
 
 def of_evaluation(evaluation: Evaluation) -> dict[str, Any]:

@@ -1,11 +1,10 @@
 """Results as plain text."""
 
-import math
 from typing import Any
 
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.model.model import Model
-from fitwright.model.record import Evaluation, Outcome, Score
+from fitwright.model.record import Entry, Evaluation, Outcome, Score
 from fitwright.problem.target import ONE_CLASS
 from fitwright.reports.findings import screening_notes, validation_line
 from fitwright.reports.simple import simple_model
@@ -19,7 +18,7 @@ def scored(score: Score) -> str:
     return f"{title(score.criterion)} {number(score.value)}{interval}"
 
 
-def _constant_words(evaluation: Evaluation) -> str:
+def constant_words(evaluation: Evaluation) -> str:
     constant, criterion = evaluation.comparisons[0], evaluation.score.criterion
     if criterion.startswith(("ndcg", "map", "mrr")) and criterion != "mape":
         return "a random order"
@@ -33,13 +32,13 @@ def saving(evaluation: Evaluation) -> list[str]:
     if not (constant.saving and constant.saving > 0 and constant.value is not None):
         return []
     share = f" ({constant.saving / constant.value:.0%})" if constant.value >= constant.saving else ""
-    return [f"That saves {number(constant.saving)} a row{share} against {_constant_words(evaluation)}."]
+    return [f"That saves {number(constant.saving)} a row{share} against {constant_words(evaluation)}."]
 
 
 def verdict(evaluation: Evaluation, subject: str = "The model") -> str:
     against = {comparison.baseline: comparison for comparison in evaluation.comparisons}
     constant = against["constant"]
-    guess = f"{_constant_words(evaluation)} ({number(constant.value)})"
+    guess = f"{constant_words(evaluation)} ({number(constant.value)})"
     if evaluation.score.value is None:
         return f"These rows cannot be scored by {title(evaluation.score.criterion)}. Try another criterion."
     if constant.outcome != "better":
@@ -62,9 +61,14 @@ def headline_verdict(model: Model) -> str:
 
 
 def metrics(evaluations: dict[str, Evaluation]) -> str:
+    return columns(metric_rows(evaluations)[len(evaluations) == 1 :])
+
+
+def metric_rows(evaluations: dict[str, Evaluation]) -> list[list[str]]:
+    """The first is the header."""
     first = next(iter(evaluations.values()))
     names = dict.fromkeys(name for each in evaluations.values() for name in each.metrics)
-    rows = [["", *evaluations]] * (len(evaluations) > 1)
+    rows = [["", *evaluations]]
     for name in names:
         about = ""
         if name in ("sensitivity", "specificity", "f1"):
@@ -74,15 +78,19 @@ def metrics(evaluations: dict[str, Evaluation]) -> str:
         elif name == "accuracy" and "hamming_loss" in names:
             about = " (all labels right)"
         rows.append([title(name) + about, *(number(each.metrics.get(name)) for each in evaluations.values())])
-    return columns(rows)
+    return rows
 
 
-def leaderboard(outcome: Outcome) -> str:
+def leading_entries(outcome: Outcome) -> list[Entry]:
     """The best trials, and always the blend's members and the baselines."""
-    score = outcome.estimate.score
     entries = outcome.leaderboard
     needed = [entry for entry in entries if entry.weight or entry.name in ("linear", "constant")]
     others = [entry for entry in entries if entry not in needed][: max(MOST_ENTRIES - len(needed), 0)]
+    return [entry for entry in entries if entry in needed or entry in others]
+
+
+def leaderboard(outcome: Outcome) -> str:
+    score, entries = outcome.estimate.score, leading_entries(outcome)
     chosen = "blend" if len(outcome.plan.recipes) > 1 else "chosen"
     rows = [["model", title(score.criterion), "weight", "seconds"], [chosen, number(score.value), "", ""]]
     rows += [
@@ -93,9 +101,8 @@ def leaderboard(outcome: Outcome) -> str:
             f"{entry.seconds:.1f}",
         ]
         for entry in entries
-        if entry in needed or entry in others
     ]
-    hidden = len(entries) - len(needed) - len(others)
+    hidden = len(outcome.leaderboard) - len(entries)
     return columns(rows) + f"\n  and {hidden} more, not in the blend" * (hidden > 0)
 
 
@@ -105,7 +112,7 @@ def task_line(model: Model) -> str:
     names = listing([target.name for target in meaning.targets], most=3)
     learned = f"{counted(record.rows, 'row')} and {counted(len(model.schema.columns), 'column')}"
     judged = validation_line(record.cautious.plan.folding, model.roles)
-    return paragraph(f"{names}: {meaning.task}{classes}, learned from {learned} in {record.seconds:.1f} s. {judged}")
+    return f"{names}: {meaning.task}{classes}, learned from {learned} in {record.seconds:.1f} s. {judged}"
 
 
 def decision_lines(model: Model) -> list[str]:
@@ -116,22 +123,14 @@ def decision_lines(model: Model) -> list[str]:
     if decision.costs is not None and len(decision.costs) > 1:
         amounts = listing([each.name for each in model.roles.amounts])
         return [f"Each row gets the answer of least expected cost, given its {amounts}."]
-    if decision.costs is not None:
-        regrets = decision.costs[0, :, 1 - positive] - decision.costs[0, :, positive]
-        if regrets[positive] <= 0:
-            return []
-        odds = -regrets[1 - positive] / regrets[positive]
-    else:
-        assert decision.tilt is not None
-        odds = math.exp(decision.tilt[1 - positive] - decision.tilt[positive])
-    label = quote(model.meaning.outputs[positive])
-    return [f"It answers {label} where that has a probability above {odds / (1 + odds):.3g}."]
+    if (threshold := decision.threshold(positive)) is None:
+        return []
+    return [f"It answers {quote(model.meaning.outputs[positive])} where that has a probability above {threshold:.3g}."]
 
 
-def summary(model: Model) -> str:
+def verdict_lines(model: Model) -> list[str]:
     cautious, trusting = model.record.cautious, model.record.trusting
     suspects = listing(list(model.record.suspects)) if model.record.suspects else ""
-    shown = {"cross-validated": cautious.estimate} | ({"sealed test": cautious.test} if cautious.test else {})
     lines = [f"Expected on new rows{f', without {suspects}' * bool(suspects)}: {scored(cautious.estimate.score)}."]
     lines += saving(cautious.estimate)
     if trusting:
@@ -141,12 +140,20 @@ def summary(model: Model) -> str:
     lines += [headline_verdict(model), *decision_lines(model)]
     if rows := model.record.worth_labelling:
         lines.append(f"Rows most worth labelling next, counted from 1 below the header: {', '.join(map(str, rows))}.")
+    return lines
+
+
+def evaluations_of(outcome: Outcome) -> dict[str, Evaluation]:
+    return {"cross-validated": outcome.estimate} | ({"sealed test": outcome.test} if outcome.test else {})
+
+
+def summary(model: Model) -> str:
     parts = [
-        task_line(model),
-        leaderboard(cautious),
+        paragraph(task_line(model)),
+        leaderboard(model.record.cautious),
         simple_model(model),
-        metrics(shown),
-        "\n".join(map(paragraph, lines)),
+        metrics(evaluations_of(model.record.cautious)),
+        "\n".join(map(paragraph, verdict_lines(model))),
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -22,6 +22,7 @@ class Candidate:
     alone: Weights  # as a blend of one
     chains: tuple[tuple[Transform, ...], ...]  # of each model that may be served: its steps, then its form
     nanoseconds: float  # for one row through one chain
+    judges: tuple[tuple[Transform, ...], ...] = ()  # the chain that answered each fold; none for a closed form
 
     @property
     def loss(self) -> float:
@@ -55,4 +56,4 @@ class Keeper:
         for block, held in enumerate(self.best_without):
             elsewhere = float(losses_by_block.sum() - losses_by_block[block])
             if insist or held is None or elsewhere < held[0]:
-                self.best_without[block] = elsewhere, replace(candidate, chains=())
+                self.best_without[block] = elsewhere, replace(candidate, chains=(), judges=())

@@ -10,9 +10,11 @@ from fitwright.learners.learner import Learner, Shape, always
 from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.record import Plan
+from fitwright.problem.folds import Fold
 from fitwright.problem.problem import Budget
 from fitwright.problem.target import Target
 from fitwright.problem.validation import Validation
+from fitwright.search.candidate import Candidate
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,10 @@ class Course:
 
 @dataclass(frozen=True)
 class Tried:
-    name: str
-    scores: np.ndarray  # held out, and scaled as they would be in a blend of one
+    candidate: Candidate
     weight: float
     seconds: float
+    rows: int  # the leading ones of a fold that it learned from
 
 
 @dataclass(frozen=True)
@@ -66,5 +68,7 @@ class Found:
     baselines: dict[str, np.ndarray]  # scores like `scores`, of a baseline alone
     # Scores like `scores` of the roads not taken, each under the words that introduce its value.
     otherwise: dict[str, np.ndarray]
+    dealings: dict[int, list[Fold]]  # by `Recipe.repeat`
+    progress: tuple[tuple[float, float], ...] = ()  # seconds into the search, and the blend's mean loss by then
     notes: tuple[str, ...] = ()
     interrupted: bool = False

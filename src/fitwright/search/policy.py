@@ -13,6 +13,7 @@ import numpy as np
 from fitwright.errors import InputError
 from fitwright.learners.learner import Learner, Settings, Skill
 from fitwright.model.record import Recipe
+from fitwright.search.candidate import WORTHWHILE
 from fitwright.search.course import Course
 from fitwright.search.proposals import Proposals
 from fitwright.search.roster import BASELINE
@@ -64,6 +65,7 @@ class Policy:
         self.trials: list[Trial] = []
         self.weights: dict[Trial, float] = {}
         self.loss = math.inf
+        self.progress: list[tuple[float, float]] = []  # when the blend's loss fell, and to what
         self.converged = False
         self._ended: set[Trial] = set()
         self._history: list[tuple[float, int, float]] = []  # time, trials ended, loss of the blend
@@ -245,6 +247,8 @@ class Policy:
             start = np.array([self.weights.get(trial, 0.0) for trial in scored])
             fit = weigh(np.stack(list(scored.values())), self.workspace.truth, self.workspace.prior, start)
             self.weights, self.loss = dict(zip(scored, fit.members, strict=True)), fit.loss
+            if not self.progress or fit.loss < self.progress[-1][1] * (1 - WORTHWHILE):
+                self.progress.append((time.monotonic() - self.started, fit.loss))
             for family in self.families:
                 family.weight = sum(self.weights.get(trial, 0.0) for trial in family.trials) / (
                     fit.members.sum() + 1e-9

@@ -72,7 +72,7 @@ def search(course: Course, allowance: Allowance) -> Found:
     elif len(course.unlabelled):
         why = unfit or ("validation showed no gain" if workspace.taught else "there was too little time")
         notes.append(f"The unlabelled rows were not used: {why}.")
-    return replace(found, notes=(*notes, *found.notes), interrupted=interrupted)
+    return replace(found, progress=tuple(policy.progress), notes=(*notes, *found.notes), interrupted=interrupted)
 
 
 def _is_taught(recipe: Recipe) -> bool:
@@ -178,7 +178,7 @@ def _found(
     }
     shown = {trial.recipe.name: trial.best for trial in trials} | {each.recipe.name: each for each in chosen}
     tried = tuple(
-        Tried(trial.recipe.name, candidate.scaled, shares.get(trial.recipe.name, 0.0), trial.seconds)
+        Tried(candidate, shares.get(trial.recipe.name, 0.0), trial.seconds, trial.layout.shape.rows)
         for trial in trials
         if (candidate := shown[trial.recipe.name])
     )
@@ -186,4 +186,5 @@ def _found(
     baselines = {BASELINE: cross_validated(linear, workspace, Allowance())} if linear else {}
     plan = Plan(workspace.folding, workspace.shape.seconds, tuple(candidate.recipe for candidate in chosen))
     blend, blended = assemble(chosen, weights), weights.scores(held_out)
-    return Found(blend, plan, workspace.judged, workspace.blocks, scores, blended, tried, baselines, {})
+    dealings = {repeat: workspace.folds(repeat) for repeat in {each.candidate.recipe.repeat for each in tried}}
+    return Found(blend, plan, workspace.judged, workspace.blocks, scores, blended, tried, baselines, {}, dealings)

@@ -65,6 +65,7 @@ class Trial:
         self.cost = learner.cost(recipe.settings, self.layout.shape)
         self.stop = threading.Event()
         self.seconds = 0.0
+        self.ran_its_course = False  # it ended by its own stages
         self.losses: list[float] = []
         self.kept, self.unhurried = Keeper(most_nanoseconds), Keeper()
         self.history: list[Candidate] | None = [] if keeps_stages else None
@@ -156,10 +157,12 @@ class Trial:
             stages = [waiting.pop(0) for waiting in self.waiting]
             # A fold that has run out of stages stays as it is while the others go on.
             if not any(stages) or not (all(stages) or self._latest):
+                self.ran_its_course = True
                 return self.end()
             self._latest = [stage or self._latest[fold] for fold, stage in enumerate(stages)]
             self._score(self._latest)
             if len(self.losses) == self.recipe.stages:
+                self.ran_its_course = True
                 return self.end()
 
     def _links(self) -> tuple[Link, ...]:
@@ -178,6 +181,7 @@ class Trial:
         if not np.isfinite(answers).all():
             raise FloatingPointError("its answers were not finite")
         chains = tuple((*self._steps[fold], stage.form) for fold, stage in enumerate(stages))
+        judges = () if self.layout.leaves_one_out else chains
         chains = chains[-1:] if workspace.folding.refits else chains
         cost = sum(part.nanoseconds() + CALL_NANOSECONDS for part in chains[0])
         candidates = []
@@ -188,7 +192,7 @@ class Trial:
             # Judged after scaling, since the blend will scale it: a confident model may still rank best.
             alone = weigh(scores[None], workspace.truth, workspace.prior)
             recipe = replace(self.recipe, stages=len(self.losses) + 1, link=number)
-            candidates.append(Candidate(recipe, link, scores, alone, chains, cost))
+            candidates.append(Candidate(recipe, link, scores, alone, chains, cost, judges))
             by_block = np.bincount(workspace.blocks, workspace.truth.losses(candidates[-1].scaled), BLOCKS)
             for keeper in (self.kept, self.unhurried):
                 keeper.offer(candidates[-1], by_block, is_replay)

@@ -63,7 +63,7 @@ class _Slot:
 
 
 class Workspace:
-    """`sealed` rows judge nothing. They join the training rows only if `learn_sealed`."""
+    """`sealed` rows judge nothing. They join the training rows only if `learn_sealed`. `dealt` is the first dealing."""
 
     def __init__(
         self,
@@ -75,13 +75,14 @@ class Workspace:
         learn_sealed: bool = False,
         include_rows: bool = False,
         cache_bytes: float = 3e8,
+        dealt: list[Fold] | None = None,
     ) -> None:
         self.matrix, self.target, self.folding = matrix, target, folding
         self.include_rows, self._cache_bytes = include_rows, cache_bytes
         self.open = np.flatnonzero(~sealed)
         self.taught: Taught | None = None
         self._extra = np.flatnonzero(sealed & learn_sealed)
-        self._dealings: dict[int, list[Fold]] = {}
+        self._dealings: dict[int, list[Fold]] = {0: dealt} if dealt else {}
         self._slots: OrderedDict[View, _Slot] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from fitwright.data.raw import ReadOptions
-from fitwright.evaluation.deciding import Judge
+from fitwright.evaluation.deciding import Judge, stated_criterion
 from fitwright.evaluation.own_criterion import own_criterion
 from fitwright.evaluation.scoring import evaluation
 from fitwright.model.model import Model
 from fitwright.model.record import Evaluation
-from fitwright.problem.criteria import OWN, criterion_named, standard_name, usual_criterion
+from fitwright.problem.criteria import OWN, standard_name
 from fitwright.tasks.new_data import answer_labelled, labelled
 
 
@@ -21,8 +21,7 @@ def evaluate(model: Model, data: Any, options: ReadOptions, stated: str | Callab
     if name.startswith(OWN):
         function = f"the Python function {name.removeprefix(OWN)}"
         told = [f"The model was fitted for {function}. To score by it, pass it as criterion."] * (stated is None)
-        name = usual_criterion(meaning.task)
-    criterion = criterion_named(name, meaning.terms)
+    criterion = stated_criterion(meaning, name)
     cases, answers, notes = answer_labelled(
         model, labelled(model.intake, meaning, model.record.problem.cleaning, data, options)
     )

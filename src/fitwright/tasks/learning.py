@@ -12,26 +12,29 @@ from fitwright.data.table import Schema, Table
 from fitwright.evaluation.conformal import fit_spread
 from fitwright.evaluation.deciding import Judge
 from fitwright.evaluation.scoring import evaluation, finite
+from fitwright.evaluation.training_loss import UNNAMED, TrainingLoss
 from fitwright.features.encoding import Encoding
 from fitwright.features.step import Matrix
 from fitwright.learners.learner import Learner, Shape
 from fitwright.model.decision import Decision
+from fitwright.model.file import stored_bytes
 from fitwright.model.model import Predictor
 from fitwright.model.record import Entry, Outcome
 from fitwright.model.run import Watcher
 from fitwright.model.spread import Spread
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.problem import Budget, Problem
-from fitwright.problem.target import Task
 from fitwright.reports.words import number, title
 from fitwright.search.course import Course, Found
 from fitwright.search.search import follow, search
 from fitwright.search.selection import Allowance
+from fitwright.search.trace import Trace
 from fitwright.tasks.new_data import Labelled
 from fitwright.tasks.training_table import TrainingTable
 
 SEALED_SHARE = 0.5  # of the time, when the members must then learn the held-out rows too
 TEST_ROW_SECONDS = 6e-5
+MOST_PROGRESS = 100
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,13 @@ class Assignment:
     watcher: Watcher
 
     def tick(self, trials: int, loss: float) -> None:
-        target, meaning = self.training.target, self.training.meaning
-        if target.classes:
-            self.watcher.searching(trials, "log_loss", finite(loss / (target.outputs if target.is_several else 1)))
-        else:
-            is_plain = meaning.task is Task.REGRESSION and not target.kinks and not meaning.units[0].is_logged
-            self.watcher.searching(
-                trials, "rmse", finite(math.sqrt(2 * loss) * meaning.units[0].scale) if is_plain else None
-            )
+        self.watcher.searching(
+            trials, self.loss.name, None if self.loss.name == UNNAMED else finite(self.loss.shown(loss))
+        )
+
+    @property
+    def loss(self) -> TrainingLoss:
+        return TrainingLoss.of(self.training.meaning, self.training.target)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Learned:
     outcome: Outcome
     notes: tuple[str, ...]
     interrupted: bool
+    trace: Trace
 
 
 def part_of_time(deadline: float, share: float) -> float:
@@ -102,7 +105,8 @@ def _learn(job: Assignment, schema: Schema, deadline: float, replayed: Outcome |
     for words, scores in found.otherwise.items():
         theirs, ours = (number(_measured(job, found, each, predictor.decision)) for each in (scores, found.scores))
         notes.append(f"{words}, {title(job.judge.criterion.name)} would be {theirs} instead of {ours}.")
-    return Learned(predictor, outcome, tuple(notes), found.interrupted)
+    trace = Trace.of(course, found, job.training.excerpt.rows)
+    return Learned(predictor, outcome, tuple(notes), found.interrupted, trace)
 
 
 def _course(job: Assignment, encoding: Encoding, table: Table, deadline: float) -> Course:
@@ -156,10 +160,16 @@ def _outcome(job: Assignment, found: Found, decision: Decision) -> Outcome:
         estimate = replace(estimate, comparisons=(replace(constant, outcome="level"), *others))
     entries = [
         Entry(
-            tried.name, _measured(job, found, tried.scores, decision), round(tried.weight, 4), round(tried.seconds, 2)
+            tried.candidate.recipe.name,
+            _measured(job, found, tried.candidate.scaled, decision),
+            round(tried.weight, 4),
+            round(tried.seconds, 2),
+            stored_bytes(tried.candidate.chains[0]),
         )
         for tried in found.tried
     ]
     entries.append(Entry("constant", estimate.comparisons[0].value, float(not found.blend.members), 0.0))
     entries.sort(key=lambda entry: -(entry.value or 0) * judge.criterion.sign)
-    return Outcome(estimate, tuple(entries), found.plan)
+    steps = [*found.progress[: -1 : 1 + len(found.progress) // MOST_PROGRESS], *found.progress[-1:]]
+    progress = tuple((round(seconds, 3), job.loss.shown(loss)) for seconds, loss in steps if math.isfinite(loss))
+    return Outcome(estimate, tuple(entries), found.plan, None, job.loss.name, progress)

@@ -30,6 +30,7 @@ class Batch:
     table: Table  # cleaned
     amounts: np.ndarray | None
     notes: dict[int, str]  # by row
+    read: Table  # before cleaning
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Labelled:
     noted: int = 0
     reading_notes: tuple[str, ...] = ()
     other_tags: int = 0  # rows with a tag that training never had
+    batch: Batch | None = None  # of new rows
+    rows: np.ndarray | None = None  # which of the batch's these are
 
 
 def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iterator[Batch]:
@@ -55,7 +58,7 @@ def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iter
             notes = with_remarks(
                 notes, ((row, f"{column.name}: costs were taken at the usual {usual:g}") for row in blank)
             )
-        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes)
+        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes, new.table)
     tally.refuse_mostly_unreadable(intake.optional)
 
 
@@ -88,7 +91,10 @@ def labelled(
             notes += (f"There is no {quote(weight.name)} here, so every row counts alike.",)
         other_tags = rows_with_other_tags(raw.columns[raw.find(target.name)], target) if target.separator else 0
         table = rows_of(batch.table, counted_rows)
-        yield Labelled(table, cases, int((~has_truth).sum()), len(batch.notes), notes, other_tags)
+        unlabelled = int((~has_truth).sum())
+        yield Labelled(
+            table, cases, unlabelled, len(batch.notes), notes, other_tags, batch, np.flatnonzero(counted_rows)
+        )
     if not known:
         wanted = f"one of its labels ({listing(target.labels)})" if target.labels else "a number"
         raise InputError(f"{title} has no row in which {quote(target.name)} is {wanted}, so there is nothing to score.")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fitwright.data.cells import take
 from fitwright.data.raw import RawTable
 from fitwright.problem.target import ONE_CLASS
 from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
@@ -28,8 +27,5 @@ def sampled(raw: RawTable, targets: Targets, seconds: float, seed: int) -> tuple
         for rare in np.flatnonzero(counts < RARE):
             is_taken[np.flatnonzero(truth == rare)[:RARE]] = True
     rows = np.flatnonzero(is_taken)
-    columns = {name: take(cells, rows) for name, cells in raw.columns.items()}
-    lines = rows + 1 if raw.lines is None else np.asarray(raw.lines)[rows]
     note = f"The time limit allows for a random {len(rows):,} of the {raw.rows:,} rows. For more, raise --seconds."
-    part = replace(raw, columns=columns, rows=len(rows), lines=lines)
-    return part, replace(targets, truth=targets.truth[rows], notes=(*targets.notes, note)), rows
+    return raw.take(rows), replace(targets, truth=targets.truth[rows], notes=(*targets.notes, note)), rows

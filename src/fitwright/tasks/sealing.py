@@ -28,7 +28,8 @@ def sealed_test(
         raise InputError("Both --test and --holdout were given. Choose one of them.")
     if test is not None:
         options = replace(problem.reading, kinds={})
-        return sealed, list(labelled(training.intake, training.meaning, problem.cleaning, test, options))
+        parts = labelled(training.intake, training.meaning, problem.cleaning, test, options)
+        return sealed, [Labelled(part.table, part.cases) for part in parts]
     if not problem.holdout:
         return sealed, []
     tested = sealed = seal(training.target, problem.holdout, budget.seed)

@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fitwright.evaluation.deciding import Judge
+from fitwright.errors import InputError
+from fitwright.evaluation.deciding import Judge, stated_criterion
 from fitwright.evaluation.own_criterion import own_criterion
+from fitwright.explanation.reference import typical_rows
 from fitwright.learners.learner import Learner
 from fitwright.model.intake import Intake
 from fitwright.model.model import Model, Predictor, rows_of
@@ -19,8 +21,10 @@ from fitwright.problem.criteria import criterion_named
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
 from fitwright.reports.findings import screening_notes
+from fitwright.reports.progress import Progress
 from fitwright.search.roster import check_request, known_learners
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
+from fitwright.tasks.memory import Memory
 from fitwright.tasks.sealing import flattery_notes, sealed_test
 from fitwright.tasks.training_table import TrainingTable, read_training_table
 from fitwright.tasks.worth_labelling import MOST_CONSIDERED, worth_labelling
@@ -41,7 +45,7 @@ class Request:
     learners: tuple[Learner, ...] = ()
 
 
-def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
+def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[Run, Memory]:
     problem, budget, replayed = request.problem, request.budget, request.replayed
     deadline = math.inf if replayed else started + 0.99 * budget.seconds - 0.05
     known = known_learners(request.learners, (*budget.learners, *budget.settings))
@@ -58,8 +62,7 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
     for finding in findings:
         watcher.note(finding)
 
-    everything = training.table.schema
-    innocent = everything.select(name for name in everything.names if name not in suspects)
+    everything, innocent = training.table.schema, training.innocent
     cautious_deadline = part_of_time(deadline, CAUTIOUS_SHARE if suspects and innocent.columns else 1)
     cautious = learn(job, innocent, cautious_deadline, replayed.cautious if replayed else None)
     trusting = None
@@ -85,6 +88,7 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
     intake = training.intake
     if suspects and not trusting:
         intake = Intake.of(intake.schema, intake.cleaner, intake.roles, innocent.names, ())
+    memory = Memory.of(training, intake.schema, cautious.trace)
     predictors = cautious.predictor, trusting.predictor if trusting else None
     model = Model(
         intake.schema,
@@ -95,10 +99,28 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> Run:
         intake.optional,
         intake.cleaner,
         intake.roles,
+        typical_rows(intake.schema, memory.cells),
     )
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
     notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
-    return Run(model, findings, tuple(dict.fromkeys(notes)))
+    return Run(model, findings, tuple(dict.fromkeys(notes))), memory
+
+
+def remembered(model: Model, data: Any) -> tuple[Memory | None, tuple[str, ...]]:
+    """If this is the data that the model learned from, its folds are trained again. Also the notes of reading."""
+    record = model.record
+    try:
+        training = read_training_table(data, record.problem, record.budget.seed, record.budget.seconds)
+    except InputError:
+        return None, ()
+    if training.fingerprint() != record.fingerprint:
+        return None, ()
+    budget, plan = record.budget, replace(record.cautious.plan, learns_sealed=False)
+    judge = Judge(model.meaning, stated_criterion(model.meaning, model.criterion))
+    known, sealed = known_learners((), budget.learners), sealed_test(training, record.problem, budget, None)[0]
+    job = Assignment(training, judge, record.problem, budget, known, sealed, [], True, 0.0, Progress(0, None, True))
+    learned = learn(job, training.innocent, math.inf, replace(record.cautious, plan=plan))
+    return Memory.of(training, model.schema, learned.trace), training.notes
 
 
 def _judge(training: TrainingTable, own: Callable[..., Any] | None) -> tuple[Judge, float]:

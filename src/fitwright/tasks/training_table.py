@@ -24,11 +24,12 @@ from fitwright.problem.screening import useless_columns
 from fitwright.problem.target import Target
 from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
 from fitwright.tasks.aim import aim, criterion_of, terms_of
+from fitwright.tasks.excerpt import Excerpt
 from fitwright.tasks.grouping import entity_in, group_rows, seen_entity_notes
 from fitwright.tasks.leaking import copies_of_target, suspected_leaks
 from fitwright.tasks.monotone import directions_of
 from fitwright.tasks.sampling import sampled
-from fitwright.tasks.targets import named_columns, read_targets
+from fitwright.tasks.targets import named_columns, read_targets, sensitive_columns
 from fitwright.tasks.training_cases import refuse_targets_in_roles, training_cases
 
 
@@ -48,6 +49,11 @@ class TrainingTable:
     left_out: dict[str, str]
     suspects: dict[str, str]
     notes: tuple[str, ...]
+    excerpt: Excerpt
+
+    @property
+    def innocent(self) -> Schema:
+        return self.table.schema.select(name for name in self.table.schema.names if name not in self.suspects)
 
     def fingerprint(self) -> str:
         """Of the target and of rows spread evenly over the table."""
@@ -66,6 +72,7 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     names = named_columns(raw, problem.targets)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
+    sensitive_columns(raw, problem.sensitive, names)
     drop, keep = _named(raw, problem.drop, problem), _named(raw, problem.keep, problem)
     if clash := sorted(drop & {*keep, *names}):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
@@ -110,13 +117,14 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         what = quote(names[0]) if len(names) == 1 else "any target"
         notes.append(f"Found {counted(len(blank_rows), 'row')} with no value for {what}.")
     sample = np.random.default_rng(seed).permutation(blank_rows)[:MOST_UNLABELLED]
+    intake = Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects)
     return TrainingTable(
         table,
         cases,
         target,
         meaning,
         criterion,
-        Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects),
+        intake,
         Table(schema, {each: whole.values[each][sample] for each in schema.names}, len(sample)),
         sample if taken is None else taken[sample],
         group_keys,
@@ -125,6 +133,7 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         left_out,
         suspects,
         (*notes, *grouping.notes, *monotone_notes, *cleaned.unbound(monotone, schema.names)),
+        Excerpt.of(cleaned, intake.schema, np.flatnonzero(labelled), taken, target),
     )
 
 

@@ -1,0 +1,70 @@
+"""A column's values in words, for pages that may be forwarded."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from fitwright.data.cells import plain
+from fitwright.data.levels import is_harmless
+from fitwright.data.raw import RawTable
+from fitwright.data.readers import as_spelled
+from fitwright.data.spelling import DIGEST_PREFIX, tidy
+from fitwright.data.table import Column, Kind
+
+BLANK = "blank"
+# A level that a model stores as a digest is spelled only if it is this common.
+COMMON_ROWS, COMMON_SHARE = 20, 0.01
+
+
+def brief(value: float, digits: int = 4) -> str:
+    """Whole numbers keep every digit. Years get no comma."""
+    if not value:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    places = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    text = f"{value:{',' * bool(abs(value) >= 1e4)}.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def measure(column: Column, value: float, digits: int = 4) -> str:
+    """A number or a time."""
+    if math.isnan(value):
+        return BLANK
+    if column.kind is not Kind.TIME:
+        return f"{brief(value, digits)} {column.unit}".strip()
+    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(float(value), -6.2e10), 2.5e11))
+    return " ".join([moment.date().isoformat()] * column.has_date + [f"{moment:%H:%M}"] * column.has_clock)
+
+
+@dataclass(frozen=True)
+class Speller:
+    """Names a rare or identifying level by a row that has it, unless `shows_rows`."""
+
+    raw: RawTable | None = None
+    numbers: np.ndarray | None = None  # of the raw rows, if they are not 1, 2, 3 and so on
+    shows_rows: bool = False
+
+    def number(self, row: int) -> int:
+        return row + 1 if self.numbers is None else int(self.numbers[row])
+
+    def cell(self, name: str, row: int) -> str:
+        assert self.raw is not None
+        found = self.raw.match(name)
+        cell = None if found is None else plain(self.raw.columns[found][row])
+        return "" if cell is None else tidy(as_spelled(cell))
+
+    def value(self, column: Column, values: np.ndarray, value: float) -> str:
+        """`values` are the column's, in the raw rows."""
+        if not column.levels or math.isnan(value):
+            return measure(column, value)
+        level = column.levels[int(value)]
+        if not level.startswith(DIGEST_PREFIX):
+            return level
+        if self.raw is None or not len(rows := np.flatnonzero(values == value)):
+            return f"(level {int(value) + 1})"
+        text = self.cell(column.name, int(rows[0]))
+        is_common = len(rows) >= max(COMMON_ROWS, COMMON_SHARE * len(values))
+        return text if self.shows_rows or (is_common and is_harmless(text)) else f"(as in row {self.number(rows[0]):,})"

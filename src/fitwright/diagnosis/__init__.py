@@ -1,0 +1,1 @@
+"""Where and why a model falls short, and how far its answers can be trusted."""

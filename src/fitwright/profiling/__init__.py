@@ -1,0 +1,1 @@
+"""What a table holds, and what is wrong with it, before any model."""

@@ -1,0 +1,99 @@
+"""What a page is made of. Every text goes through the template's escaping, so a column's name stays text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import jinja2
+
+from fitwright.reports.pages.charts import Chart
+from fitwright.reports.words import Finding
+from fitwright.version import VERSION
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    chart: Chart | None
+    facts: Sequence[tuple[str, str]] = ()
+    is_wide: bool = False
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Side by side, as far as there is room."""
+
+    figures: Sequence[Figure]
+    block: str = "figures"
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: Sequence[Sequence[str]]  # the first is the header
+    text_columns: int = 1  # the rest are numbers
+    block: str = "table"
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    block: str = "text"  # or "heading" or "code"
+
+
+@dataclass(frozen=True)
+class Points:
+    items: Sequence[str]
+    block: str = "points"
+
+
+Block = Figures | Grid | Text | Points
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    lead: Sequence[str]
+    tiles: Sequence[Tile]
+    findings_title: str
+    findings: Sequence[Finding]
+    all_clear: str  # what to say if there are none
+    sections: Sequence[Section]
+
+
+def sections(**blocks: Iterable[Block]) -> list[Section]:
+    """Titled after their keywords. Empty ones are left out."""
+    listed = {title.replace("_", " ").capitalize(): list(each) for title, each in blocks.items()}
+    return [Section(title, each) for title, each in listed.items() if each]
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["along"] = lambda share: f"{100 * share:.1f}%"
+    return environment.get_template("page.html")
+
+
+def as_html(page: Page, is_whole: bool) -> str:
+    """A whole document, or a fragment for a notebook, whose style reaches nothing around it."""
+    return _template().render(page=page, is_whole=is_whole, version=VERSION)

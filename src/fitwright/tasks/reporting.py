@@ -1,0 +1,142 @@
+"""Gathering the evidence for a model's report."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fitwright.data.describing import Speller
+from fitwright.data.raw import DEFAULTS, ReadOptions
+from fitwright.diagnosis import curves
+from fitwright.diagnosis.capacity import capacity
+from fitwright.diagnosis.evidence import Evidence
+from fitwright.diagnosis.learning_curve import learning_curve
+from fitwright.diagnosis.mislabels import mislabels
+from fitwright.diagnosis.mismatch import Mismatch, mismatch
+from fitwright.diagnosis.slices import weak_slices
+from fitwright.errors import InputError
+from fitwright.evaluation.deciding import Judge, smooth_criterion, stated_criterion
+from fitwright.evaluation.scoring import evaluation
+from fitwright.explanation.effects import effect
+from fitwright.explanation.importance import by_sensitivity, importances
+from fitwright.explanation.interactions import interactions
+from fitwright.explanation.probe import Probe
+from fitwright.explanation.sample import Sample, some_rows
+from fitwright.machine import usable_cores
+from fitwright.model.model import Model
+from fitwright.problem.target import NUMBERS, Task
+from fitwright.reports.findings import screening_notes, without_cells
+from fitwright.tasks.auditing import audits
+from fitwright.tasks.excerpt import most_rows
+from fitwright.tasks.explaining import read_cells
+from fitwright.tasks.judged_rows import is_flattered, read_for, sample_of
+from fitwright.tasks.memory import Memory
+from fitwright.tasks.supervised import remembered
+
+MOST_EFFECTS = 6
+COMPLEXITY_SECONDS, LEARNING_SECONDS = 2.0, 1.3
+NO_ROWS = "needs labelled rows, and a saved model holds none. Give its training data, or other rows."
+
+
+@dataclass(frozen=True)
+class Wishes:
+    data: Any = None
+    options: ReadOptions = DEFAULTS
+    sensitive: tuple[str, ...] = ()
+    real_use: Any = None
+    include_rows: bool = False
+
+
+def gather(model: Model, memory: Memory | None, notes: tuple[str, ...], wishes: Wishes) -> Evidence:
+    """A report is about the model behind the headline score, which reads no suspected leak."""
+    with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+        found = _gather(model, memory, wishes)
+    told = (*notes, *screening_notes(model.record.left_out, model.record.suspects), *found.notes)
+    return replace(found, notes=tuple(dict.fromkeys(told if wishes.include_rows else map(without_cells, told))))
+
+
+def _gather(whole: Model, memory: Memory | None, wishes: Wishes) -> Evidence:
+    probe, model = Probe.of(whole, is_cautious=True), replace(whole, trusting=None)
+    if wishes.data is not None:
+        memory, notes = remembered(whole, wishes.data)
+        if memory is None:
+            return _of_new_rows(probe, model, wishes)
+        return replace(_of_training(probe, model, memory, wishes), notes=notes)
+    if memory is not None:
+        return _of_training(probe, model, memory, wishes)
+    for option, given in (("--sensitive", wishes.sensitive), ("--real-use", wishes.real_use is not None)):
+        if given:
+            raise InputError(f"{option} {NO_ROWS}")
+    if model.reference is None:
+        return Evidence()
+    return _explained(Evidence(), probe, model.reference, by_sensitivity(probe, model.reference), Speller())
+
+
+def _of_training(probe: Probe, model: Model, memory: Memory, wishes: Wishes) -> Evidence:
+    sample = memory.sample(model, wishes.include_rows)
+    found = _of_sample(probe, model, sample, wishes, wishes.sensitive or model.record.problem.sensitive, True)
+    return replace(
+        found,
+        capacity=capacity(memory.trace, memory.loss, time.monotonic() + COMPLEXITY_SECONDS),
+        learning=learning_curve(memory.trace, memory.cases, memory.loss, LEARNING_SECONDS),
+    )
+
+
+def _of_new_rows(probe: Probe, model: Model, wishes: Wishes) -> Evidence:
+    raw = read_for(model, wishes.data, wishes.options)
+    sample, notes = sample_of(probe, model, raw, wishes.options, wishes.include_rows)
+    sensitive = wishes.sensitive or tuple(filter(raw.has, model.record.problem.sensitive))
+    criterion = stated_criterion(model.meaning, model.criterion)
+    scored = evaluation(Judge(model.meaning, criterion), sample.cases, sample.answers, {})
+    flattered = is_flattered(model.record.cautious, scored.score, criterion.sign)
+    found = _of_sample(probe, model, sample, wishes, sensitive, False)
+    return replace(found, evaluation=scored, is_flattered=flattered, notes=notes)
+
+
+def _of_sample(
+    probe: Probe, model: Model, sample: Sample, wishes: Wishes, sensitive: tuple[str, ...], is_training: bool
+) -> Evidence:
+    meaning, cases, answers = model.meaning, sample.cases, sample.answers
+    assert sample.speller.raw is not None
+    fairness, shifted = audits(probe, sample, sensitive), _mismatch(probe, model, sample, wishes, is_training)
+    threads = min(model.record.budget.threads or usable_cores(), usable_cores())
+    importance = importances(probe, sample, smooth_criterion(meaning, model.criterion), threads)
+    strongest = [each.column for each in importance.columns if each.column is not None]
+    ranked = [model.schema.names.index(name) for name in strongest]
+    criterion = stated_criterion(meaning, model.criterion)
+    found = Evidence(
+        len(sample),
+        sample.speller.raw.name,
+        classes=curves.of_classes(meaning, criterion, cases, answers) if meaning.target.labels else None,
+        numbers=curves.of_numbers(meaning, cases, answers) if meaning.task in NUMBERS else (),
+        ranking=curves.of_ranking(meaning, cases, answers) if meaning.task is Task.RANKING else None,
+        importance=importance,
+        slices=weak_slices(probe, sample, list(dict.fromkeys([*ranked, *probe.used]))),
+        mislabels=mislabels(meaning, sample, strongest),
+        mismatch=shifted,
+        fairness=fairness,
+    )
+    return _explained(found, probe, sample.cells, ranked, sample.speller)
+
+
+def _explained(found: Evidence, probe: Probe, cells: np.ndarray, ranked: list[int], speller: Speller) -> Evidence:
+    varied = [at for at in ranked[: 2 * MOST_EFFECTS] if len(np.unique(cells[:, at])) > 1]
+    effects = tuple(effect(probe, cells, at, speller) for at in varied[:MOST_EFFECTS])
+    return replace(found, effects=effects, interactions=interactions(probe, cells, varied, speller))
+
+
+def _mismatch(probe: Probe, model: Model, sample: Sample, wishes: Wishes, is_training: bool) -> Mismatch | None:
+    if wishes.real_use is None:
+        return None
+    raw, real, learned = read_for(model, wishes.real_use, wishes.options), None, None
+    cells = read_cells(model, raw, wishes.options, most_rows(len(raw.columns), 0))
+    has_targets = all(raw.has(each.name) for each in model.meaning.targets)
+    if has_targets and not np.isnan(model.meaning.read(raw, wishes.options)).all():
+        real = sample_of(probe, model, raw, wishes.options, False)[0]
+    if is_training:
+        rows = some_rows(len(sample), 5000, sample.cases.queries)
+        cases = sample.cases.take(rows)
+        learned = cases, probe.model.answers(probe.cleaned(sample.cells[rows]), cases.amounts)
+    return mismatch(probe, smooth_criterion(model.meaning, model.criterion), sample, learned, cells, real)
