@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,7 @@ def reports(options: argparse.Namespace) -> None:
 
 
 def reasons(options: argparse.Namespace) -> None:
-    """One row at a time, against shap's permutation explainer with the same function and reference rows."""
+    """One row at a time, against shap's permutation explainer with the same reference rows."""
     import shap
 
     from fitwright.data.raw import DEFAULTS
@@ -67,7 +68,7 @@ def reasons(options: argparse.Namespace) -> None:
         times.append(1000 * (time.perf_counter() - started))
     print(json.dumps({"median_ms": round(float(np.median(times)), 1), "slowest_ms": round(max(times), 1)}))
 
-    probe, cells, output = Probe.of(core), read_cells(core, rows[:20], DEFAULTS, 20), core.meaning.terms.positive
+    probe, cells, output = Probe.of(core), read_cells(core, rows[:30], DEFAULTS, 30), core.meaning.terms.positive
     outputs = np.full(len(cells), output)
     truth = Shapley(probe, core.reference, effort=100).contributions(cells, outputs)
 
@@ -83,10 +84,30 @@ def reasons(options: argparse.Namespace) -> None:
 
     ours = Shapley(probe, core.reference)
     measure("fitwright", lambda row: ours.contributions(row, outputs[:1]))
-    theirs = shap.PermutationExplainer(lambda mixed: probe.values(mixed)[:, output], core.reference, seed=0)
-    for pairs in (1, 2, 4, 8, 16, 32):
-        most = pairs * (2 * cells.shape[1] + 1)
-        measure(f"shap, {pairs} pairs", lambda row, most=most: theirs(row, max_evals=most, silent=True).values)
+    table, every = pl.read_csv(CREDIT), read_cells(core, CREDIT, DEFAULTS, 10_000)
+    # shap mixes numbers, so a user of it must turn the codes of categories back into their text.
+    levels = {
+        column.name: table[column.name].gather(np.unique(every[:, at], return_index=True)[1])
+        for at, column in enumerate(probe.columns)
+        if column.levels
+    }
+
+    def public(mixed: np.ndarray) -> np.ndarray:
+        named = zip(core.schema.names, mixed.T, strict=True)
+        frame = pl.DataFrame(
+            {name: levels[name].gather(its.astype(int)) if name in levels else its for name, its in named}
+        )
+        return model.predict_proba(frame)[:, output]
+
+    for how, function in (
+        ("predict_proba", public),
+        ("our inner routine", lambda mixed: probe.values(mixed)[:, output]),
+    ):
+        theirs = shap.PermutationExplainer(function, core.reference, seed=0)
+        for pairs in (1, 4, 8, 12, 16, 24):
+            most = pairs * (2 * cells.shape[1] + 1)
+            explain = partial(theirs, max_evals=most, silent=True)
+            measure(f"shap on {how}, {pairs} pairs", lambda row, explain=explain: explain(row).values)
 
 
 def profile(options: argparse.Namespace) -> None:

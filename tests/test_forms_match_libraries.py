@@ -1,5 +1,7 @@
 """Each form gives what the library that fitted it gives, or what an independent solver does."""
 
+from dataclasses import replace
+
 import lightgbm
 import numpy as np
 import pytest
@@ -122,3 +124,20 @@ def test_network_slopes_match_finite_differences(classes):
         nudge = np.float32(0.01) * (np.arange(len(start)) == index)
         slope = (loss(start + nudge) - loss(start - nudge)) / 0.02
         assert state[network_training.SLOPE, index] == pytest.approx(slope, abs=3e-4, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sweeping_a_batch_of_trees_equals_walking_each_row(seed):
+    random, parts = np.random.default_rng(seed), [Trees.constant(np.array([0.5, -1, 2]), 1)]
+    for splits in random.integers(1, 40, 30):
+        children = np.full((2 * splits + 1, 2), -1)
+        for made in range(1, 2 * splits, 2):
+            children[random.choice(np.flatnonzero(children[:made, 0] < 0))] = made, made + 1
+        cuts, leaves = random.integers(-2, 3, len(children)).astype(np.float32), random.normal(size=(len(children), 1))
+        tree = Trees.of_nodes(children, random.integers(8, size=len(children)), cuts, leaves)
+        parts.append(replace(tree, outputs=3, first_outputs=random.integers(3, size=1, dtype=np.int32)))
+    trees = Trees.joined(random.permutation(parts[:5]).tolist() + parts[5:])
+    rows = random.choice([-2, -1, 0, 0.5, 1, 3, np.nan], (300, 4)).astype(np.float32)
+    assert trees.width(4) == 3
+    assert trees._stops is not None
+    assert (trees.apply(rows) == np.concatenate([trees.apply(row[None]) for row in rows])).all()

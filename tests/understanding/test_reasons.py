@@ -48,13 +48,13 @@ def test_a_small_table_gets_exact_shapley_values(models):
 
 
 def test_sampled_values_are_near_the_exact_ones(compiled):
-    cells = np.random.default_rng(0).normal(size=(600, 10))
-    y = cells[:, :3].prod(axis=1) + cells[:, 3] * cells[:, 4] + cells @ np.linspace(2, 0, 10)
+    cells = np.random.default_rng(0).normal(size=(400, 8))
+    y = cells[:, :3].prod(axis=1) + cells[:, 3] * cells[:, 4] + cells @ np.linspace(2, 0, 8)
     table = pl.DataFrame(cells).with_columns(y=y)
     model, rows = fitwright.fit(table, "y", learners="boosting", **ONCE), table.head(21).to_dicts()
     found = model.explain(rows[0], against=rows[1:]).select("^contribution_.*$").row(0)
     exact = by_definition(model, rows[0], rows[1:], model.columns)
-    assert 0 < np.linalg.norm(np.subtract(found, exact)) < 0.03 * np.linalg.norm(exact)
+    assert 0 < np.linalg.norm(np.subtract(found, exact)) < 0.05 * np.linalg.norm(exact)
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

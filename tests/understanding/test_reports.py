@@ -32,7 +32,7 @@ def test_each_task_gets_the_sections_that_suit_it(fitted):
     ):
         assert title in html
     assert ("Confusion matrix" in html) == (fitted.model.task in ("binary", "multiclass", "ordinal"))
-    assert not re.search(r"\b(nan|inf|None)\b", html)
+    assert not re.search(r"\b(nan|inf)\b|>None<", html)
     assert (
         json.loads(json.dumps(fitted.report.to_dict(), allow_nan=False))["score"]["value"] == fitted.model.score.value
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import polars as pl
@@ -15,6 +16,9 @@ from fitwright.data.raw import DEFAULTS, RawTable, ReadOptions
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.data.table import DATE_ORDERS, Column, Kind, Schema, Table
 from fitwright.errors import InputError
+from fitwright.machine import usable_cores
+
+ROWS_FOR_THREADS, MOST_THREADS = 100_000, 4
 
 
 def infer_table(raw: RawTable, options: ReadOptions = DEFAULTS, skip: Collection[str] = ()) -> Table:
@@ -30,13 +34,18 @@ def infer_table(raw: RawTable, options: ReadOptions = DEFAULTS, skip: Collection
     }
     is_point = bool(texts) and conventions.file_decimal(".") == "."
     plain = dict(plain_number_columns(texts, is_point))
-    found = []
-    for name, cells in columns.items():
+
+    def read(name: str) -> Found:
         column = Column(name, Kind.NUMBER, options.gaps, exact_spelling=bool(options.exact_spelling))
         if name in chosen:
-            found.append(_as_chosen(cells, replace(column, kind=chosen[name]), conventions))
-        else:
-            found.append(_infer_column(plain.get(name, cells), column, conventions))
+            return _as_chosen(columns[name], replace(column, kind=chosen[name]), conventions)
+        return _infer_column(plain.get(name, columns[name]), column, conventions)
+
+    if raw.rows < ROWS_FOR_THREADS:
+        found = list(map(read, columns))
+    else:
+        with ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)) as pool:
+            found = list(pool.map(read, columns))
     values = {each.column.name: each.values for each in found if each.values is not None}
     notes = (*raw.notes, *reading_notes(found), *_doubts(found, raw, chosen))
     return Table(Schema(tuple(each.column for each in found)), values, raw.rows, notes)

@@ -13,7 +13,7 @@ from fitwright.problem.criteria import Criterion, criterion_named
 from fitwright.problem.target import Task
 
 MOST_POINTS, MOST_DOTS, MOST_LINES, MOST_CLASSES, MOST_TARGETS = 120, 700, 5, 100, 3
-MOST_DEPTH = 20
+MOST_DEPTH, FEWEST_IN_BIN = 20, 30
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,12 @@ class OfRanking:
 
 def binned(name: str, x: np.ndarray, values: np.ndarray, cases: Cases, most: int = 10) -> Curve:
     """The mean of `values` in stretches of `x`."""
-    cuts = np.unique(np.quantile(x, np.linspace(0, 1, int(np.clip(len(x) // 40, 2, most)) + 1)[1:-1]))
-    codes, rates = np.searchsorted(cuts, x), Rates(cases)
+    ordered, least, ends = np.sort(x), min(FEWEST_IN_BIN, len(x) // 2), [0]
+    # Halfway between equal counts and equal widths, so that neither a crowd nor a thin tail takes all the bins.
+    along = np.linspace(0, 1, len(x)) + (ordered - ordered[0]) / (ordered[-1] - ordered[0] or 1)
+    for end in np.searchsorted(along, np.linspace(0, along[-1], most + 1)[1:-1]):
+        ends += [end] * bool(min(end - ends[-1], len(x) - end) >= max(least, 1))
+    codes, rates = np.searchsorted(ordered[ends[1:]], x, "right"), Rates(cases)
     masks = [codes == code for code in np.unique(codes)]
     means = np.array([[(rate := rates.of(values, rows)).value, rate.low, rate.high] for rows in masks])
     return Curve(name, np.array([np.average(x[rows], weights=cases.masses[rows]) for rows in masks]), *means.T)

@@ -9,7 +9,7 @@ from fitwright.data.table import Column
 from fitwright.diagnosis.association import Binned, association
 from fitwright.diagnosis.bins import Bins
 from fitwright.diagnosis.curves import MOST_TARGETS, one_number, places_in_lists
-from fitwright.diagnosis.rates import Rate, Rates
+from fitwright.diagnosis.rates import FALSE_ALARMS, Rate, Rates
 from fitwright.explanation.probe import Probe
 from fitwright.explanation.sample import Sample, some_rows
 from fitwright.model.meaning import Meaning
@@ -18,7 +18,6 @@ from fitwright.problem.target import NUMBERS, Task
 
 MOST_GROUPS, NUMBER_GROUPS, MOST_CLASSES = 12, 4, 4
 FEWEST_ROWS = 20  # on each side of a test
-FALSE_ALARMS = 0.05
 LEAST_GAP, LEAST_RATIO = 0.05, 0.8  # between shares: either makes a difference matter
 LEAST_DEVIATIONS = 0.15  # between other means
 LEAST_PROXY, MOST_PROXIES = 0.25, 8
@@ -80,7 +79,7 @@ def audit(probe: Probe, sample: Sample, column: Column, values: np.ndarray, reas
     def as_reason(columns: list[int]) -> Rate | None:
         if reasons is None or not columns:
             return None
-        return Rates(Cases(np.zeros(len(reasons)))).of(reasons[:, columns].any(axis=1), np.ones(len(reasons), bool))
+        return Rates(Cases(np.zeros(len(reasons)))).of(reasons[:, columns].sum(axis=1) > 0, np.ones(len(reasons), bool))
 
     return Audit(
         column.name,

@@ -74,7 +74,8 @@ def learning_curve(trace: Trace, cases: Cases, loss: TrainingLoss, seconds: floa
         ratio = loss.shown(after.mean()) / (loss.shown(max(after.mean() + fallen, 1e-30)) + 1e-30)
         return float(1 - min(ratio, 10) ** (1 / np.log2(whole / max(done))))
 
-    gain = Rate(*(each_doubling(step.value + side * step.margin) for side in (0, -1, 1)), len(judged))
+    value, low, high = (each_doubling(step.value + side * step.margin) for side in (0, -1, 1))
+    gain = Rate(value, low, high, len(judged))
     verdict = (
         "helps" if gain.low > 0 and gain.value > WORTHWHILE else "little" if gain.high < 2 * WORTHWHILE else "unclear"
     )

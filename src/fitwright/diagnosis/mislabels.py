@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from fitwright.data.describing import brief
 from fitwright.diagnosis.curves import cells_as_rows, one_number
-from fitwright.explanation.sample import Sample
+from fitwright.explanation.sample import Sample, some_rows
 from fitwright.model.meaning import Meaning
 from fitwright.problem.target import NUMBERS, Task
 
@@ -79,7 +79,7 @@ def mislabels(meaning: Meaning, sample: Sample, shown: list[str]) -> Mislabels |
         doubt(int(rows[at]), names[which[at]], given[at], labels[truth[at]], labels[likeliest[at]])
         for at in _worst(given / most, given < LIKELY_WRONG * most)
     ]
-    return Mislabels(len(sample), _floor(most, likeliest != truth), tuple(doubts))
+    return Mislabels(len(sample), _floor(chances, truth), tuple(doubts))
 
 
 def _misses(truth: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -92,21 +92,24 @@ def _worst(beliefs: np.ndarray, is_doubted: np.ndarray) -> np.ndarray:
     return places[np.argsort(beliefs[places], kind="stable")[:MOST_ROWS]]
 
 
-def _floor(sureness: np.ndarray, is_wrong: np.ndarray) -> float | None:
-    """With true labels, errors die away as the model grows surer. With wrong ones they level off, at their share.
+def _floor(chances: np.ndarray, truth: np.ndarray) -> float | None:
+    """The less likely a class is for a row, the more seldom it is the label. With wrong labels, that levels off.
 
-    A model learns that level as its own limit, so only the order of its sureness can be used.
+    A model learns the level as its own limit, so only the order of its probabilities can be used.
     """
-    if len(sureness) < 10 * BANDS:
+    if len(truth) < 10 * BANDS:
         return None
-    bands = np.argsort(np.argsort(sureness, kind="stable")) * BANDS // len(sureness)
-    counts, errors = np.bincount(bands), np.bincount(bands, is_wrong)
-    depth = ndtri(0.5 + (np.arange(BANDS) + 0.5) / BANDS / 2)
-    floors = np.linspace(0, MOST_SHARE, 41)
-    floor, start, slope = np.ix_(floors, np.linspace(-2.5, 2, 31), np.geomspace(0.2, 40, 60))
-    doubt = 0.5 + 0.5 * np.tanh((start[..., None] - slope[..., None] * depth) / 2)
-    chances = np.clip(floor[..., None] + (1 - 2 * floor[..., None]) * doubt, 1e-9, 1 - 1e-9)
-    fits = (np.log(chances) @ errors + np.log1p(-chances) @ (counts - errors)).max(axis=(1, 2))
+    rows, rivals = some_rows(len(truth), max(500_000 / chances.shape[1], 10 * BANDS)), chances.shape[1] - 1
+    chances, classes = chances[rows], np.arange(rivals + 1)
+    is_rival = classes != chances.argmax(axis=1)[:, None]
+    is_label = (classes == truth[rows, None])[is_rival][np.argsort(-chances[is_rival], kind="stable")]
+    bands = np.arange(len(is_label)) * BANDS // len(is_label)
+    counts, labels = np.bincount(bands), np.bincount(bands, is_label)
+    depth, floors = ndtri(0.5 + (np.arange(BANDS) + 0.5) / BANDS / 2), np.linspace(0, MOST_SHARE, 41)
+    grid = np.ix_(floors / rivals, np.linspace(-2.5 - np.log(rivals), 2, 31), np.geomspace(0.2, 40, 60))
+    floor, start, slope = (each[..., None] for each in grid)
+    shares = np.clip(floor + (1 - 2 * floor) * (0.5 + 0.5 * np.tanh((start - slope * depth) / 2)), 1e-9, 1 - 1e-9)
+    fits = (np.log(shares) @ labels + np.log1p(-shares) @ (counts - labels)).max(axis=(1, 2))
     best = int(fits.argmax())
     is_clear = fits[best] - fits[floors < LEAST_SHARE].max() > CLEAR_GAIN and best < len(floors) - 1
     return float(floors[best]) if is_clear else None

@@ -13,6 +13,7 @@ from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.criteria import Criterion
 
 LEAST_RISE = 0.05  # as a share of the held-out score
+SURER = 1.3  # from a 95% interval to a 99% one
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def mismatch(
     )
     is_worse = False
     if real_use:
-        noise = np.hypot(held_out.high - held_out.value, real_use.high - real_use.value)
+        noise = SURER * np.hypot(held_out.high - held_out.value, real_use.high - real_use.value)
         is_worse = (held_out.value - real_use.value) * criterion.sign > max(noise, LEAST_RISE * abs(held_out.value))
     # Later rows are meant to differ in their time.
     clock = probe.model.roles.time

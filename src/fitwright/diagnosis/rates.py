@@ -7,6 +7,8 @@ import numpy as np
 from fitwright.evaluation.noise import Clusters, Estimate, share_interval
 from fitwright.problem.cases import Cases, mean_of
 
+FALSE_ALARMS = 0.015  # for each kind of caution, so that a whole report has one in under a tenth of clean tables
+
 
 @dataclass(frozen=True)
 class Rate:

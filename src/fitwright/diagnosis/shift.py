@@ -10,8 +10,8 @@ from fitwright.data.describing import Speller
 from fitwright.data.table import Column
 from fitwright.diagnosis.association import chi_square
 from fitwright.diagnosis.bins import Bins
+from fitwright.diagnosis.rates import FALSE_ALARMS
 
-FALSE_ALARMS = 0.05
 LEAST_DISTANCE = 0.1
 FEWEST_ROWS = 20
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fitwright.diagnosis.bins import Bins
-from fitwright.diagnosis.rates import Rate, Rates
+from fitwright.diagnosis.rates import FALSE_ALARMS, Rate, Rates
 from fitwright.explanation.probe import Probe
 from fitwright.explanation.sample import Sample, some_rows
 from fitwright.problem.cases import Answers, Cases
@@ -18,7 +18,6 @@ MOST_ROWS, MOST_CELLS = 30_000, 1_000_000
 FEWEST_ROWS, LARGEST_SHARE = 25, 0.5
 LEAST_RATIO = 1.4  # of the slice's mean loss to that of the rest
 MOST_SLICES, BEAM = 4, 4
-FALSE_ALARMS = 0.05
 SURROGATE_COLUMNS = 20
 
 
@@ -72,7 +71,8 @@ def weak_slices(probe: Probe, sample: Sample, ranked: Sequence[int]) -> Slices |
     runs = [_runs(each) for each in bins]
     singles = sum(each.shape[1] for each in runs)
     tried = singles + (singles**2 - sum(each.shape[1] ** 2 for each in runs)) // 2
-    rates, left, weak = Rates(cases), np.ones(len(rows), bool), []
+    rates, left = Rates(cases), np.ones(len(rows), bool)
+    weak: list[Slice] = []
 
     def mask(conditions: Sequence[_Condition]) -> np.ndarray:
         return np.all(

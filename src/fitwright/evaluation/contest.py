@@ -31,5 +31,11 @@ def contest(judge: Judge, cases: Cases, first: Answers, second: Answers) -> Cont
     if first.choices is not None and cases.truth.ndim == 1:
         a, b = first.choices == cases.truth, second.choices == cases.truth
         right_alone = int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a))
-    scores = (evaluation(judge, cases, answers, {}) for answers in (first, second))
-    return Contest(*scores, difference, gap.p_value, better, right_alone)
+    return Contest(
+        evaluation(judge, cases, first, {}),
+        evaluation(judge, cases, second, {}),
+        difference,
+        gap.p_value,
+        better,
+        right_alone,
+    )

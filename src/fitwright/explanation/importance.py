@@ -82,7 +82,7 @@ def importances(probe: Probe, sample: Sample, criterion: Criterion, threads: int
             rise.value,
             rise.value - rise.margin,
             rise.value + rise.margin,
-            group is not rest and rise.value > max(LEAST_SHARE * strongest, 0) and rise.p_value * len(groups) < 0.1,
+            group is not rest and rise.value > max(LEAST_SHARE * strongest, 0) and rise.p_value * len(groups) < 0.05,
         )
         for group, rise in zip(groups, rises, strict=True)
         if np.isfinite(rise.value)

@@ -43,7 +43,9 @@ def interactions(probe: Probe, cells: np.ndarray, ranked: Sequence[int], speller
     rows, donors = cells[np.random.default_rng(0).integers(len(cells), size=(2, count))]
     answers = {}
     for swap in swaps:
-        answers[swap] = probe.additive(probe.values(np.where(np.isin(np.arange(cells.shape[1]), swap), donors, rows)))
+        changed = rows.copy()
+        changed[:, swap] = donors[:, swap]
+        answers[swap] = probe.additive(probe.values(changed))
     variance = float(answers[()].var(axis=0).sum())
     if not variance > 1e-12:
         return ()

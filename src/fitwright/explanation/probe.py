@@ -46,8 +46,12 @@ class Probe:
 
     @property
     def nanoseconds(self) -> float:
-        blend = (self.model.trusting or self.model.cautious).blend
-        return blend.nanoseconds + CELL_NANOSECONDS * len(self.columns) * (1 + len(blend.offset) / 20) + 200
+        """Of one core, for each row of a batch. An estimate, so that the work done never depends on the clock."""
+        return self.nanoseconds_with((self.model.trusting or self.model.cautious).blend.batch_nanoseconds)
+
+    def nanoseconds_with(self, blend_nanoseconds: float) -> float:
+        cells = len(self.columns) + 3 * len(self.model.meaning.prior)
+        return blend_nanoseconds + CELL_NANOSECONDS * cells + 200
 
     @property
     def block_rows(self) -> int:

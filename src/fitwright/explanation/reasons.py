@@ -9,7 +9,7 @@ from fitwright.problem.cases import Answers
 from fitwright.problem.target import ONE_CLASS
 
 TOP = 3
-TRIFLE = 0.01  # of a row's summed contributions
+TRIFLE = 0.02  # of a row's largest contribution
 
 
 def output_named(meaning: Meaning, name: object) -> int:
@@ -33,5 +33,5 @@ def top_reasons(contributions: np.ndarray, count: int = TOP) -> np.ndarray:
     """For each row, the columns with the largest contributions either way; -1 where none is left."""
     sizes = np.abs(contributions)
     order = np.argsort(-sizes, axis=1, kind="stable")[:, :count]
-    is_reason = np.take_along_axis(sizes, order, axis=1) > TRIFLE * sizes.sum(axis=1, keepdims=True)
+    is_reason = np.take_along_axis(sizes, order, axis=1) > TRIFLE * sizes.max(axis=1, keepdims=True, initial=0)
     return np.where(is_reason, order, -1)

@@ -2,27 +2,29 @@
 
 import numpy as np
 
-from fitwright.data.table import Column, Kind, Schema
+from fitwright.data.table import Column, Kind
+from fitwright.explanation.probe import Probe
+from fitwright.explanation.shapley import ROW_NANOSECONDS
 
-MOST_ROWS, FEWEST_ROWS = 32, 4
-MOST_CELLS = 4000  # beyond it, fewer rows keep reasons quick
+MOST_ROWS, USUAL_ROWS, FEWEST_ROWS = 64, 16, 4
+MOST_CELLS = 4000  # beyond it, there are fewer than usual
 SAMPLE_CELLS = 100_000
 ROWS_A_VALUE = 3
 FEW_VALUES = 12
 
 
-def typical_rows(schema: Schema, cells: np.ndarray) -> np.ndarray:
+def typical_rows(probe: Probe, cells: np.ndarray) -> np.ndarray:
     """Each column has the data's distribution, and their ranks are correlated as the data's are.
 
     A number is the mean of a stretch of the sorted column, and a random mixture of all the rows decides which
     numbers share a row. So none of these is a row of the data.
     """
-    random, width = np.random.default_rng(0), len(schema.columns)
+    random, width = np.random.default_rng(0), len(probe.columns)
     cells = cells[random.permutation(len(cells))[: int(np.clip(SAMPLE_CELLS // max(width, 1), 100, 3000))]]
-    count = int(np.clip(min(MOST_CELLS // max(width, 1), len(cells) // ROWS_A_VALUE), FEWEST_ROWS, MOST_ROWS))
-    count = min(count, max(len(cells) // 2, 1))
+    affordable = np.clip(ROW_NANOSECONDS / probe.nanoseconds / (2 * len(probe.used) + 1), USUAL_ROWS, MOST_ROWS)
+    count = int(min(affordable, max(MOST_CELLS / (width + 1), FEWEST_ROWS), max(len(cells) // ROWS_A_VALUE, 1)))
     mixtures, typical = random.normal(size=(count, len(cells))), np.empty((count, width))
-    for at, column in enumerate(schema.columns):
+    for at, column in enumerate(probe.columns):
         ordered = np.sort(cells[:, at])
         ranks = np.searchsorted(ordered, cells[:, at], "left") + np.searchsorted(ordered, cells[:, at], "right")
         typical[np.argsort(mixtures @ (ranks - ranks.mean())), at] = _stretches(column, ordered, count)

@@ -13,10 +13,12 @@ import numpy as np
 
 from fitwright.explanation.probe import Probe
 
-ROW_NANOSECONDS = 8e6  # estimated work for one row, at an effort of 1
+ROW_NANOSECONDS = 4.4e7  # of estimated work, were a row to differ from the reference in every column
 MOST_ORDERS = 64  # for each reference row, at an effort of 1
+STAND_IN_ORDERS = 16  # for each real one
 ALWAYS_EXACT = 6  # columns
 MOST_EXACT = 16
+MOST_ANSWERS = 50_000  # at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Shapley:
     @cached_property
     def _orders_each(self) -> int:
         affordable = ROW_NANOSECONDS / self.probe.nanoseconds / len(self.reference) / max(len(self.probe.used), 1)
-        return 2 * max(int(np.clip(affordable, 2, MOST_ORDERS) * self.effort / 2), 1)
+        return 2 * int(np.clip(affordable, 2, MOST_ORDERS) * self.effort / 2)
 
     @property
     def is_exact(self) -> bool:
@@ -54,7 +56,7 @@ class Shapley:
         """For each row, to its one of the `outputs`. Shaped like `cells`."""
         found = np.zeros(cells.shape)
         step, share = (
-            max(self.probe.block_rows // self.answers_a_row, 1),
+            max(min(self.probe.block_rows, MOST_ANSWERS) // max(self.answers_a_row, 1), 1),
             self._exact if self.is_exact else self._sampled,
         )
         for start in range(0, len(cells) if self.probe.used else 0, step):
@@ -92,25 +94,63 @@ class Shapley:
         return np.einsum("rs,sc->rc", values.reshape(shape).mean(axis=1), shares)
 
     @cached_property
-    def _orders(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The reference row of each, its columns in turn, and each column's place."""
-        pairs = len(self.reference) * self._orders_each // 2
-        forward = np.random.default_rng(0).random((pairs, len(self.probe.used))).argsort(axis=1)
-        orders = np.concatenate([forward, forward[:, ::-1]])
-        return np.arange(2 * pairs) % len(self.reference), orders, self._places(orders.argsort(axis=1))
+    def _orders(self) -> tuple[np.ndarray, np.ndarray]:
+        """Shaped (orders for each, reference rows, steps); and each column's place in each of those."""
+        orders = _paired_orders(self._orders_each * len(self.reference), len(self.probe.used), seed=0)
+        places = self._places(orders.argsort(axis=1))
+        return orders.reshape(self._orders_each, len(self.reference), -1), places
 
     def _sampled(self, cells: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        others, orders, places = self._orders
+        orders, ways = self._orders[0], self._ways(cells, outputs)
+        shares = _credited(ways, orders).mean(axis=(1, 2))
+        if not self.probe.model.meaning.target.labels:
+            return shares
+        # Most of the error comes from the bend of probabilities. A stand-in that adds up in log-odds has the same
+        # bend and costs next to nothing, so its own error in these orders can be measured, and taken off.
+        chances = np.clip(ways, 1e-12, 1 - 1e-12)
+        odds = np.log(chances / (1 - chances))
+        starts, effects = odds[:, :1, :, :1], _credited(odds, orders).mean(axis=1, keepdims=True)
+
+        def of_stand_in(some: np.ndarray) -> np.ndarray:
+            steps = np.take_along_axis(effects, some[None], axis=3).cumsum(axis=3)
+            sums = starts + np.concatenate([np.zeros_like(steps[..., :1]), steps], axis=3)
+            return _credited(0.5 * np.tanh(0.5 * sums), some).mean(axis=(1, 2))
+
+        return shares + of_stand_in(self._many_orders) - of_stand_in(orders)
+
+    @cached_property
+    def _many_orders(self) -> np.ndarray:
+        shape = self._orders[0].shape
+        return _paired_orders(STAND_IN_ORDERS * shape[0] * shape[1], shape[2], seed=1).reshape(-1, *shape[1:])
+
+    def _ways(self, cells: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """The answers before the first swap and after each: (rows, orders for each, reference rows, 1 + steps)."""
+        orders, places = self._orders
         mine, theirs = cells[:, None, self.probe.used], self.reference[:, self.probe.used]
-        # Swapping a value for an equal one changes nothing, and the last swap always gives the row itself.
         differs = (mine != theirs) & ~(np.isnan(mine) & np.isnan(theirs))
-        rows, paths, steps = np.nonzero(differs[:, others[:, None], orders])
-        is_first = np.diff(rows * len(orders) + paths, prepend=-1) > 0
-        inner = ~np.roll(is_first, -1)
-        values = self.probe.values(cells)[rows, outputs[rows]]
-        picks = (each[inner] for each in (rows, others[paths], paths, steps))
-        values[inner] = self._mixed(cells, outputs, *picks, places=places)
-        gains = values - np.where(is_first, self._starts[others[paths], outputs[rows]], np.roll(values, 1))
-        count = orders.shape[1]
-        sums = np.bincount(rows * count + orders[paths, steps], gains, len(cells) * count)
-        return sums.reshape(len(cells), count) / len(orders)
+        changes = np.take_along_axis(differs[:, None], orders[None], axis=3)
+        # Swapping a value for an equal one changes nothing, and the last change always gives the row itself.
+        done = changes.cumsum(axis=3)
+        is_whole = done == done[..., -1:]
+        rows, turns, others, steps = np.nonzero(changes & ~is_whole)
+        ways = np.empty((*changes.shape[:3], 1 + changes.shape[3]))
+        ways[..., 0] = self._starts.T[outputs][:, None]
+        picks = rows, others, turns * len(self.reference) + others, steps
+        ways[rows, turns, others, 1 + steps] = self._mixed(cells, outputs, *picks, places=places)
+        latest = np.maximum.accumulate(changes * np.arange(1, ways.shape[3]), axis=3)
+        own = self.probe.values(cells)[np.arange(len(cells)), outputs]
+        ways[..., 1:] = np.where(is_whole & (done > 0), own[:, None, None, None], np.take_along_axis(ways, latest, 3))
+        return ways
+
+
+def _paired_orders(count: int, columns: int, seed: int) -> np.ndarray:
+    """The second half reverses the first."""
+    forward = np.random.default_rng(seed).random((count // 2, columns)).argsort(axis=1)
+    return np.concatenate([forward, forward[:, ::-1]])
+
+
+def _credited(ways: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """The change at each step, in the place of the column that made it."""
+    credits = np.empty((len(ways), *orders.shape))
+    np.put_along_axis(credits, orders[None], np.diff(ways, axis=3), axis=3)
+    return credits

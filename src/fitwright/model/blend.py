@@ -10,6 +10,7 @@ import numpy as np
 from fitwright.features.step import Transform, require, shaped
 
 CALL_NANOSECONDS = 3000.0  # to enter one compiled routine from Python
+BATCH_SPEED = 6  # over that of a lone row, for which the arrays must be fetched anew
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,14 @@ class Blend:
     @cached_property
     def nanoseconds(self) -> float:
         return sum(node.transform.nanoseconds() for node in self.nodes)
+
+    @cached_property
+    def batch_nanoseconds(self) -> float:
+        """For each row of many."""
+        return sum(
+            each.batch_nanoseconds() if hasattr(each, "batch_nanoseconds") else each.nanoseconds() / BATCH_SPEED
+            for each in (node.transform for node in self.nodes)
+        )
 
     def widths(self, inputs: int, outputs: int) -> list[int]:
         """Of the input and of each node. Raises ValueError unless the parts fit together."""

@@ -22,7 +22,7 @@ from fitwright.problem.criteria import OWN, criterion_named
 from fitwright.problem.roles import Roles
 
 BLOCK_CELLS = 8_000_000  # of intermediate results on one thread
-WORTH_A_THREAD_NANOSECONDS = 2e6
+WORTH_A_THREAD_NANOSECONDS = 1e6
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Predictor:
     def scores(self, table: Table) -> np.ndarray:
         """Raw scores. For numbers, the two ends of each interval follow."""
         values = self.encoding.apply(table)
-        worth = int(len(values) * self.blend.nanoseconds / WORTH_A_THREAD_NANOSECONDS)
+        worth = int(len(values) * self.blend.batch_nanoseconds / WORTH_A_THREAD_NANOSECONDS)
         threads = min(usable_cores(), worth, len(values)) if worth > 1 else 1
         block = min(-(-len(values) // threads), self._block_rows)
         if block >= len(values):

@@ -39,7 +39,8 @@ def _exact_groups(columns: list[np.ndarray], answers: np.ndarray) -> np.ndarray 
 def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
     hashes = np.zeros(1, np.uint64)
     for column in columns:
-        bits = np.where(np.isnan(column), np.inf, column.astype(np.float64, copy=False)).view(np.uint64)
+        # Adding 0 turns -0 into 0.
+        bits = np.where(np.isnan(column), np.inf, np.add(column, 0, dtype=np.float64)).view(np.uint64)
         hashes = (hashes ^ (hashes >> np.uint64(29)) ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     return hashes
 

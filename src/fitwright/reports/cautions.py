@@ -8,10 +8,9 @@ from fitwright.diagnosis.learning_curve import LearningCurve
 from fitwright.diagnosis.mismatch import Mismatch
 from fitwright.diagnosis.shift import Shift
 from fitwright.diagnosis.slices import Slice
-from fitwright.evaluation.deciding import stated_criterion
 from fitwright.model.model import Model
 from fitwright.reports.fairness import audit_findings, audit_text
-from fitwright.reports.text import scored, verdict, verdict_lines
+from fitwright.reports.text import is_higher_better, scored, verdict, verdict_lines
 from fitwright.reports.words import Finding, findings_text, number, paragraph, percent, title, worst_first
 
 MOST_DRIVERS = 5
@@ -85,15 +84,11 @@ def _of_score(model: Model, evidence: Evidence) -> Iterator[Finding]:
         if other is None or other.score.criterion != score.criterion or None in (other.score.low, score.low):
             continue
         is_apart = other.score.low > score.high or other.score.high < score.low  # type: ignore[operator]
-        if is_apart and (other.score.value > score.value) != _is_higher_better(model):  # type: ignore[operator]
+        if is_apart and (other.score.value > score.value) != is_higher_better(model):  # type: ignore[operator]
             text = f"The model does worse on {where} than expected: {scored(other.score)}. {verdict(other, 'There it')}"
             yield Finding(
                 "serious", "worse_than_expected", text, "Give those rows as --real-use to see how they differ."
             )
-
-
-def _is_higher_better(model: Model) -> bool:
-    return stated_criterion(model.meaning, model.criterion).higher_is_better
 
 
 def _of_real_use(found: Mismatch | None) -> Iterator[Finding]:

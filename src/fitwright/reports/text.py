@@ -5,6 +5,7 @@ from typing import Any
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.model.model import Model
 from fitwright.model.record import Entry, Evaluation, Outcome, Score
+from fitwright.problem.criteria import OWN, criterion_named
 from fitwright.problem.target import ONE_CLASS
 from fitwright.reports.findings import screening_notes, validation_line
 from fitwright.reports.simple import simple_model
@@ -16,6 +17,14 @@ MOST_ENTRIES = 12
 def scored(score: Score) -> str:
     interval = "" if score.low is None else f" (95% interval {number(score.low)} to {number(score.high)})"
     return f"{title(score.criterion)} {number(score.value)}{interval}"
+
+
+def is_higher_better(model: Model) -> bool:
+    """Of a function of the user's own too, whose direction shows in the order of the leaderboard."""
+    if not model.criterion.startswith(OWN):
+        return criterion_named(model.criterion, model.meaning.terms).higher_is_better
+    first, last = (model.record.cautious.leaderboard[at].value or 0 for at in (0, -1))
+    return first > last
 
 
 def constant_words(evaluation: Evaluation) -> str:

@@ -41,7 +41,7 @@ class FoldModels:
 
     @property
     def nanoseconds(self) -> float:
-        return sum(blends[0].nanoseconds for _, blends in self.dealings)
+        return sum(blends[0].batch_nanoseconds for _, blends in self.dealings)
 
     def scores(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """`values` are encoded, and each was changed from its one of the judged `rows`."""

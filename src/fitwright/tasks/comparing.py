@@ -88,7 +88,7 @@ def _as_for(referee: Meaning, own: Meaning, answers: Answers) -> Answers:
 
     def moved(cells: np.ndarray) -> np.ndarray:
         wide = np.zeros((len(cells), len(referee.outputs), *cells.shape[2:]), cells.dtype)
-        wide[:, places] = cells
+        wide[:, np.array(places)] = cells
         return wide
 
     choices, bounds = answers.choices, None if answers.bounds is None else moved(answers.bounds)

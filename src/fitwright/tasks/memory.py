@@ -48,5 +48,5 @@ class Memory:
             predictor.decision.taken(model.meaning.task, answers, cases.amounts),
             Speller(self.raw.take(rows), self.numbers[rows], shows_rows),
             lambda cells, places: folds.scores(probe.encoded(cells), rows[places]),
-            probe.nanoseconds - predictor.blend.nanoseconds + folds.nanoseconds,
+            probe.nanoseconds_with(folds.nanoseconds),
         )

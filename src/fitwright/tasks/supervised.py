@@ -11,6 +11,7 @@ import numpy as np
 from fitwright.errors import InputError
 from fitwright.evaluation.deciding import Judge, stated_criterion
 from fitwright.evaluation.own_criterion import own_criterion
+from fitwright.explanation.probe import Probe
 from fitwright.explanation.reference import typical_rows
 from fitwright.learners.learner import Learner
 from fitwright.model.intake import Intake
@@ -99,8 +100,8 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
         intake.optional,
         intake.cleaner,
         intake.roles,
-        typical_rows(intake.schema, memory.cells),
     )
+    model = replace(model, reference=typical_rows(Probe.of(model), memory.cells))
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
     notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
     return Run(model, findings, tuple(dict.fromkeys(notes))), memory

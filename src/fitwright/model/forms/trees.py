@@ -11,6 +11,8 @@ from fitwright.compiling import compiled
 from fitwright.features.step import require, shaped, within
 
 IN_STEP = 16  # trees walked together, so that the processor never waits on one
+SWEPT_SPLITS, MOST_SWEPT_SPLITS = 100, 256  # in the mean tree, and in any
+SWEPT_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +92,25 @@ class Trees:
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         out = np.zeros((len(values), self.outputs), np.float32)
-        _walk(values, self.roots, self.first_outputs, *self._packed, self.leaves, self.leaf_outputs, out)
+        # Both add the same leaves in the same order, so they agree to the last digit.
+        if len(values) < 4 + len(self.features) / (3 * len(self.roots) + 1) or self._stops is None:
+            _walk(values, self.roots, self.first_outputs, *self._packed, self.leaves, self.leaf_outputs, out)
+        else:
+            _sweep(values, self.roots, self._stops, self.first_outputs, *self._packed, self.leaves.reshape(-1), out)
         return out
+
+    @cached_property
+    def _stops(self) -> np.ndarray | None:
+        """Where each tree's splits end, if the trees are small and each lies in one stretch. Then batches are swept."""
+        starts = self.roots[self.roots >= 0]
+        sizes = np.diff(starts, append=len(self.features))
+        if self.leaves.shape[1] > 1 or self.leaf_outputs.size or not len(starts) or starts[0] or sizes.min() < 1:
+            return None
+        if sizes.mean() > SWEPT_SPLITS or sizes.max() > MOST_SWEPT_SPLITS:
+            return None
+        stops = np.zeros_like(self.roots)
+        stops[self.roots >= 0] = starts + sizes
+        return stops if (self.children.max(axis=1) < np.repeat(starts + sizes, sizes)).all() else None
 
     def width(self, inputs: int) -> int:
         splits, trees = self.features.size, self.roots.size
@@ -113,6 +132,9 @@ class Trees:
     def nanoseconds(self) -> float:
         depth = np.log2(len(self.leaves) / max(len(self.roots), 1) + 1)
         return len(self.roots) * (12 * float(depth) + self.leaves.shape[1])
+
+    def batch_nanoseconds(self) -> float:
+        return self.nanoseconds() / 3 if self._stops is None else 0.3 * len(self.roots) + 0.14 * len(self.features)
 
 
 def renumbered(nodes: np.ndarray, splits_before: np.ndarray | int, leaves_before: np.ndarray | int) -> np.ndarray:
@@ -170,3 +192,65 @@ def _walk(
                         output += np.uint64(leaf_outputs[leaf])
                     for index in range(leaves.shape[1]):
                         out[top + row, output + np.uint64(index)] += leaves[leaf, index]
+
+
+@compiled
+def _sweep(
+    values: np.ndarray,
+    roots: np.ndarray,
+    stops: np.ndarray,
+    first_outputs: np.ndarray,
+    links: np.ndarray,
+    thresholds: np.ndarray,
+    leaves: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Tries every split on every row, from the leaves up. For small trees, vector instructions make that quicker."""
+    inputs, block = values.shape[1], np.uint64(SWEPT_ROWS if len(values) > SWEPT_ROWS else len(values))
+    doubled = np.empty(2 * inputs * np.int64(block), np.float32)
+    below = np.empty(MOST_SWEPT_SPLITS * np.int64(block), np.float32)  # the leaf that each split leads each row to
+    sums = np.empty(out.shape[1] * np.int64(block), np.float32)
+    for top in range(0, len(values), SWEPT_ROWS):
+        rows = np.uint64(SWEPT_ROWS if top + SWEPT_ROWS <= len(values) else len(values) - top)
+        for column in range(inputs):
+            at = np.uint64(2 * column) * block
+            for row in range(rows):
+                value = values[np.uint64(top) + row, column]
+                doubled[at + row] = value if value == value else -np.inf
+                doubled[at + block + row] = value if value == value else np.inf
+        for index in range(len(sums)):
+            sums[index] = 0
+        for tree in range(len(roots)):
+            root, output = roots[tree], np.uint64(first_outputs[tree]) * block
+            if root < 0:
+                for row in range(rows):
+                    sums[output + row] += leaves[~root]
+                continue
+            for node in range(stops[tree] - 1, root - 1, -1):
+                at = np.uint64(4 * node)
+                left, right, cut = links[at], links[at + np.uint64(1)], thresholds[at + np.uint64(3)]
+                cells, own = np.uint64(links[at + np.uint64(2)]) * block, np.uint64(node - root) * block
+                lefts, rights = np.uint64(left - root) * block, np.uint64(right - root) * block
+                if left < 0 and right < 0:
+                    low, high = leaves[np.uint32(~left)], leaves[np.uint32(~right)]
+                    for row in range(rows):
+                        below[own + row] = high if doubled[cells + row] > cut else low
+                elif left < 0:
+                    low = leaves[np.uint32(~left)]
+                    for row in range(rows):
+                        high = below[rights + row]
+                        below[own + row] = high if doubled[cells + row] > cut else low
+                elif right < 0:
+                    high = leaves[np.uint32(~right)]
+                    for row in range(rows):
+                        low = below[lefts + row]
+                        below[own + row] = high if doubled[cells + row] > cut else low
+                else:
+                    for row in range(rows):
+                        low, high = below[lefts + row], below[rights + row]
+                        below[own + row] = high if doubled[cells + row] > cut else low
+            for row in range(rows):
+                sums[output + row] += below[row]
+        for index in range(out.shape[1]):
+            for row in range(rows):
+                out[np.uint64(top) + row, index] = sums[np.uint64(index) * block + row]

@@ -96,8 +96,9 @@ def _marks(series: Series, across: Axis, up: Axis) -> list[Mark]:
         ends = np.concatenate([up.places(series.low), up.places(series.high)[::-1]])
         marks.append(Mark("band", series.colour, _line(np.concatenate([x, x[::-1]]), ends)))
     if kind not in ("dots", "cloud"):
-        style = "line" if kind == "marked" else kind
-        marks.append(Mark(style, series.colour, "".join(_line(x, each) for each in np.atleast_2d(y))))
+        marks.append(
+            Mark(kind.replace("marked", "line"), series.colour, "".join(_line(x, each) for each in np.atleast_2d(y)))
+        )
     if kind in ("marked", "dots", "cloud"):
         style = "cloud" if kind == "cloud" else "dots"
         marks.append(Mark(style, series.colour, "".join(f"M{each}h.1" for each in dict.fromkeys(_points(x, y)))))
@@ -121,10 +122,10 @@ class PlacedBar:
     whole_label: str
     text: str
     colour: int
+    others: tuple[float, ...]
     at: float
     low: float
     high: float
-    others: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -147,8 +148,8 @@ def bars(scale: Scale, items: Sequence[Bar], as_dots: bool = False) -> Bars:
             shortened(each.label, 300),
             each.text,
             each.colour,
-            *axis.places([each.value, each.low, each.high]).tolist(),
             tuple(np.unique(axis.places(each.others).round(3)).tolist()),
+            *axis.places([each.value, each.low, each.high]).tolist(),
         )
         for each in items
     )
@@ -172,7 +173,7 @@ class Matrix:
     @property
     def is_turned(self) -> bool:
         """Whether the labels along the bottom are too long to lie flat on a phone."""
-        return bool(self.labels) and self.margin * (self.size + 1) > 300
+        return bool(self.labels) and (self.margin - 4) * self.size + self.margin > 310
 
     @property
     def height(self) -> int:

@@ -51,9 +51,9 @@ def _fit_words(capacity: Capacity) -> str:
     if best.held_out > 0.98 * capacity.constant:
         told += " Nothing that it learned carries over."
     elif best.training < 0.75 * best.held_out:
-        told += " That gap is overfitting, which more rows would narrow. The headline score already allows for it."
+        told += " That gap is overfitting. The headline score is of held-out rows, so it allows for it."
     else:
-        told += " The gap is small, so it overfits little: more telling columns would do more than more rows."
+        told += " The gap is small, so it overfits little."
     for verdict, words in (("underfits", "Too simple for this table"), ("overfits", "Behind through overfitting")):
         if names := [each.name for each in capacity.fits if each.verdict == verdict]:
             told += f" {words}: {listing(names, most=4)}."
@@ -66,7 +66,7 @@ def _fits(capacity: Capacity) -> Iterator[Figure]:
     losses, name = np.array([(each.training, each.held_out) for each in capacity.fits]), title(capacity.loss)
     ends, guide = diagonal(losses)
     dots = [
-        Series("dots", *losses[chosen].T, verdict, colour)
+        Series("dots", losses[chosen, 0], losses[chosen, 1], verdict, colour)
         for verdict, colour in VERDICTS.items()
         if (chosen := np.array([each.verdict == verdict for each in capacity.fits])).any()
     ]
@@ -130,15 +130,19 @@ def _doubts(found: Mislabels, model: Model) -> Iterator[Block]:
         yield Text(f"{told} None of the {counted(found.checked, 'row')} stands out.")
         return
     count = f"At least {MOST_ROWS:,}" if len(found.doubts) == MOST_ROWS else f"{len(found.doubts):,}"
-    yield Text(f"{told} {count} in {counted(found.checked, 'row')} are surprising, and these are the most so.")
+    yield Text(f"{told} {count} in {counted(found.checked, 'row')} are surprising, the most surprising first:")
     is_several, is_shown = len({each.target for each in found.doubts}) > 1, bool(doubts[0].given)
+    if not is_shown:
+        cited = ", ".join(f"{each.row}{f' ({shortened(each.target, 30)})' * is_several}" for each in doubts)
+        yield Text(f"Rows {cited}. --include-rows prints their contents.")
+        return
     header = ["row", *["target"] * is_several, "chance of its label" if has_classes else "miss, in half-intervals"]
-    rows = [[*header, *["label", "expected"] * is_shown, *(shortened(name, 24) for name in doubts[0].cells)]]
+    rows = [[*header, "label", "expected", *(shortened(name, 24) for name in doubts[0].cells)]]
     for each in doubts:
         strength = percent(each.strength) if has_classes else f"{each.strength:.1f}"
-        cells = (shortened(cell, 30) for cell in (each.given, each.expected, *each.cells.values()) if is_shown)
+        cells = (shortened(cell, 30) for cell in (each.given, each.expected, *each.cells.values()))
         rows.append([str(each.row), *[shortened(each.target, 30)] * is_several, strength, *cells])
-    yield Grid(rows, text_columns=3 if is_shown else 1 + is_several)
+    yield Grid(rows, text_columns=1 + is_several)
 
 
 def real_use_blocks(found: Mismatch | None) -> Iterator[Block]:

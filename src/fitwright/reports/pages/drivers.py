@@ -41,8 +41,7 @@ def driver_blocks(model: Model, evidence: Evidence) -> Iterator[Block]:
         first = evidence.interactions[0]
         pair = " with ".join(map(quote, first.columns))
         yield Text(
-            f"The main columns act mostly on their own. "
-            f"The strongest pair, {pair}, makes {percent(first.share)} of the variation."
+            f"No pair of columns stands out. The strongest pair, {pair}, makes {percent(first.share)} of the variation."
         )
         return
     scale = " in log-odds" * bool(meaning.target.labels)
@@ -113,11 +112,10 @@ def _effect(meaning: Meaning, effect: effects.Effect) -> Figure:
 
 def _joint(meaning: Meaning, joint: Joint) -> Figure:
     along, x = _along(joint.along)
-    kind = "line" if joint.along.is_ordered else "marked"
     lines = [
-        Series(kind, x, means, label, at)
+        Series("line" if joint.along.is_ordered else "marked", x, means, label, at)
         for at, (label, means) in enumerate(zip(joint.lines.labels, joint.means, strict=True))
-    ]  # type: ignore[arg-type]
+    ]
     chart = plot(along, _answer_scale(meaning, joint.output), *lines)
     return Figure(
         f"{shortened(joint.along.column, 30)} with {shortened(joint.lines.column, 30)}",

@@ -66,9 +66,9 @@ def _of_classes(model: Model, found: OfClasses) -> Iterator[Figure]:
     )
     curve = found.calibration
     ends, guide = diagonal(curve.x, curve.y, *(each for each in (curve.low, curve.high) if each is not None))
-    scales = (Scale(label, ends, is_share=True) for label in ("probability given", "how often it was so"))
+    given, seen = (Scale(label, ends, is_share=True) for label in ("probability given", "how often it was so"))
     caption = f"For {about}. On the diagonal, the probabilities mean what they say. The band is a 95% interval."
-    yield Figure("Calibration", caption, plot(*scales, guide, _marked(curve)))
+    yield Figure("Calibration", caption, plot(given, seen, guide, _marked(curve)))
     if by := found.threshold:
         decision = model.cautious.decision
         is_half = decision.tilt is None and decision.mixtures is None

@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fitwright.data.spelling import counted, listing
 from fitwright.model.model import Model
 from fitwright.model.record import Outcome
 from fitwright.reports import text
-from fitwright.reports.pages.charts import Bar, Series, bars, plot
+from fitwright.reports.pages.charts import Series, plot
 from fitwright.reports.pages.page import Block, Figure, Figures, Grid, Page, Points, Text, Tile, sections
 from fitwright.reports.pages.scales import Scale
 from fitwright.reports.simple import simple_model
@@ -83,7 +85,7 @@ def _tiles(model: Model) -> list[Tile]:
     interval = "" if score.low is None else f"95% interval {number(score.low)} to {number(score.high)}"
     tiles = [Tile(title(score.criterion), number(score.value), interval)]
     if score.value is not None and constant.value is not None:
-        change, is_loss = score.value - constant.value, not _is_higher_better(model)
+        change, is_loss = score.value - constant.value, not text.is_higher_better(model)
         gain = (
             f"{change / constant.value:+.0%}" if is_loss and constant.value > 0 else "+" * (change > 0) + number(change)
         )
@@ -92,13 +94,7 @@ def _tiles(model: Model) -> list[Tile]:
     usual = ("accuracy", "micro_f1", "roc_auc", "r2", "mae", "ndcg@1", "mrr")
     rows = dict(zip(estimate.metrics, text.metric_rows({"": estimate})[1:], strict=True))
     others = [name for name in usual if name != score.criterion and estimate.metrics.get(name) is not None]
-    return [*tiles, *(Tile(*rows[name], "cross-validated") for name in others[:2])]
-
-
-def _is_higher_better(model: Model) -> bool:
-    from fitwright.evaluation.deciding import stated_criterion
-
-    return stated_criterion(model.meaning, model.criterion).higher_is_better
+    return [*tiles, *(Tile(rows[name][0], rows[name][1], "cross-validated") for name in others[:2])]
 
 
 def _metrics(outcome: Outcome, evidence: "Evidence | None" = None) -> Grid:
@@ -128,37 +124,23 @@ def _leaderboard(model: Model) -> Iterator[Block]:
         for each in entries
     ]
     tried = counted(len(outcome.leaderboard) - 1, "trial")
-    yield Text(f"The best of {tried}. Seconds are of one core, and size is that of one fold's model.")
-    yield Grid(rows)
-    dots = [Bar(chosen, *_or_nan(score.value), number(score.value), *_or_nan(score.low, score.high), colour=1)]
-    dots += [
-        Bar(each.name, *_or_nan(each.value), number(each.value))
-        for each in entries
-        if each.weight or each.name in ("linear", "constant")
-    ]
-    caption = "The model with its 95% interval, its members alone, and the baselines."
-    figures = [Figure("Scores", caption, bars(Scale(title(score.criterion)), dots[:1] + dots[1:][-7:], as_dots=True))]
+    caption = f"The best of {tried}. Seconds are of one core, and size is that of one fold's model."
+    figures = [Figure("Trials", caption, None, table=Grid(rows))]
     if outcome.progress:
-        seconds, losses = zip(*outcome.progress, strict=True)
-        times = [each for moment in seconds for each in (moment, moment)][1:]
-        steps = Series(
-            "line",
-            [*times, max(seconds[-1], model.record.seconds * (not model.trusting))],
-            [each for loss in losses for each in (loss, loss)],
-        )
-        chart = plot(
-            Scale("seconds", [0]), Scale(title(outcome.loss_name)), steps, Series("dots", seconds[-1:], losses[-1:])
-        )
-        figures.append(
-            Figure("Loss against search time", "If it is still falling at the end, more --seconds should help.", chart)
-        )
-    yield Figures(figures)
+        figures.append(_progress(outcome, model.record.seconds * (not model.trusting)))
+    yield Figures(figures, is_roomy=True)
     if printed := simple_model(model):
         yield Text(printed, "code")
 
 
-def _or_nan(*values: float | None) -> Any:
-    return [float("nan") if each is None else each for each in values]
+def _progress(outcome: Outcome, end: float) -> Figure:
+    seconds, losses = zip(*outcome.progress, strict=True)
+    steps = Series("line", [*np.repeat(seconds, 2)[1:], max(seconds[-1], end)], np.repeat(losses, 2))
+    last = Series("dots", seconds[-1:], losses[-1:])
+    caption = "If it is still falling at the end, more --seconds should help. "
+    caption += "Choosing the best flatters it, which the headline score allows for."
+    chart = plot(Scale("seconds", [0]), Scale(title(outcome.loss_name)), steps, last, height=240)
+    return Figure("Loss against search time", caption, chart)
 
 
 def _reading(model: Model, evidence: "Evidence") -> Iterator[Block]:

@@ -12,12 +12,20 @@ from fitwright.version import VERSION
 
 
 @dataclass(frozen=True)
+class Grid:
+    rows: Sequence[Sequence[str]]  # the first is the header
+    text_columns: int = 1  # the rest are numbers
+    block: str = "table"
+
+
+@dataclass(frozen=True)
 class Figure:
     title: str
     caption: str
     chart: Chart | None
     facts: Sequence[tuple[str, str]] = ()
     is_wide: bool = False
+    table: Grid | None = None
 
 
 @dataclass(frozen=True)
@@ -25,14 +33,8 @@ class Figures:
     """Side by side, as far as there is room."""
 
     figures: Sequence[Figure]
+    is_roomy: bool = False  # two to a line, not three
     block: str = "figures"
-
-
-@dataclass(frozen=True)
-class Grid:
-    rows: Sequence[Sequence[str]]  # the first is the header
-    text_columns: int = 1  # the rest are numbers
-    block: str = "table"
 
 
 @dataclass(frozen=True)
