@@ -56,7 +56,10 @@ def test_rows_of_one_group_count_as_one(compiled):
 def test_unfair_and_meaningless_contests(models):
     table = mixed("regression")
     forest = fitwright.fit(table, "y", learners="forest", **ONCE)
-    assert "A does far better here" in str(fitwright.compare(forest, fitwright.fit(table, "y", **LINEAR), table))
+    unfair = fitwright.compare(forest, fitwright.fit(table, "y", **LINEAR), table.reverse())
+    assert unfair.better is None
+    assert "A learned from most or all of these rows" in str(unfair)
+    assert fitwright.compare(forest, models["regression"], mixed("regression", seed=1)).to_dict()["is_fair"]
     with pytest.raises(InputError, match="The task of A is binary"):
         fitwright.compare(models["binary"], models["regression"], table)
     with pytest.raises(InputError, match="one target"):

@@ -90,3 +90,16 @@ def test_a_sensitive_column_that_drives_the_answer_is_often_a_reason(compiled):
         return model.to_dict()["fairness"][0]["as_reason"]["value"]
 
     assert share("group_bias") > 0.5 > 0.1 > share(None)
+
+
+def test_errors_that_grow_with_the_amount_are_no_weak_slice(compiled):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(random.normal(size=(2000, 3))).with_columns(pl.col("column_0").exp())
+    table = table.with_columns(y=(1 + pl.col("column_0")) * random.lognormal(0, 0.3, 2000))
+    assert fitwright.fit(table, "y", **LINEAR).report().to_dict()["slices"]["weak"] == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_interactions_that_trees_make_up_are_not_announced(compiled, seed):
+    model = fitwright.fit(planted("binary", None, 500, seed).rows, "y", learners="boosting", **ONCE)
+    assert not any(each["is_strong"] for each in model.report().to_dict()["interactions"])

@@ -123,3 +123,11 @@ def test_the_command_prints_and_writes_it(command, tmp_path):
 def test_awkward_files_get_a_profile_or_a_clear_error(command, path):
     status, out, errors = command("profile", path, "--out", "profile.html")
     assert (status == 0 and "column" in out) or (status == 2 and path.name in errors)
+
+
+def test_identifying_numbers_stay_off_the_page_and_infinity_is_named():
+    phones = np.random.default_rng(0).integers(10**12, 10**13, 301)
+    profile = fitwright.profile(mixed("binary", 301).with_columns(phone=phones, serial=phones, rate=1 / (AT % 9)))
+    shown = (profile.to_html() + str(profile) + str(profile.to_dict())).replace(",", "")
+    assert not [each for each in phones if str(each) in shown]
+    assert kinds(profile)["unreadable"].columns == ("rate",)

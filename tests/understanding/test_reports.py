@@ -11,6 +11,7 @@ from tables import LINEAR, ONCE, mixed
 
 import fitwright
 from fitwright import InputError
+from fitwright.model.sketch import Sketch
 
 SECTIONS = {
     "binary": ["Confusion matrix", "ROC curve", "Precision and recall", "Calibration", "Cost against threshold"],
@@ -98,8 +99,10 @@ def test_a_saved_model_is_never_judged_on_rows_that_it_learned(command, compiled
     assert status == 0
     assert json.loads(out)["importance"] == fresh["importance"]
     assert "fitwright fit DATA --replay model.fw" in Path("report.html").read_text(encoding="utf-8")
-    assert fitwright.report("model.fw", table.head(390)).findings[0].kind == "flattered"
-    assert "flattered" not in [each.kind for each in fitwright.report("model.fw", mixed("regression", seed=3)).findings]
+    for rows in (table.reverse(), table.head(120), pl.concat([table, mixed("regression", seed=3)])):
+        with pytest.raises(InputError, match="would flatter it"):
+            fitwright.report("model.fw", rows)
+    assert fitwright.report("model.fw", mixed("regression", seed=3)).to_dict()["rows"] == 400
     alone = fitwright.report("model.fw").to_dict()
     assert alone["importance"] is None
     assert alone["effects"]
@@ -156,3 +159,23 @@ def test_fit_writes_the_report_and_refuses_early_what_it_could_not(command, comp
     assert str(Path.cwd()) not in page
     with pytest.raises(InputError, match="needs labelled rows"):
         fitwright.report("model.fw", sensitive="sex")
+
+
+def test_a_level_that_training_lacked_is_not_taken_for_a_gap(models):
+    rows = mixed("binary", seed=4).with_columns(plan=pl.Series(["basic", "gold", "silver", "gold"] * 100))
+    report = models["binary"].report(data=rows, sensitive="plan").to_dict()
+    assert report["fairness"][0]["groups"] == ["gold", "basic", "silver"]
+    (shift,) = models["binary"].report(real_use=rows).to_dict()["mismatch"]["shifts"]
+    assert (shift["column"], shift["where"], shift["after"]) == ("plan", "a level not seen in training", 0.75)
+
+
+def test_real_use_is_set_against_all_the_training_rows(compiled):
+    table = mixed("regression").with_columns(weight=pl.col("day").cast(int) / 7)
+    assert fitwright.fit(table, "y", time="day", **LINEAR).report(real_use=table).to_dict()["mismatch"]["shifts"] == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_new_rows_of_a_coarse_table_are_not_taken_for_training_rows(seed):
+    random = np.random.default_rng(seed)
+    old, new = random.integers(2, size=(2, 2000, 6 + 2 * seed)).astype(float)
+    assert Sketch.of(old[:, 1:], old[:, 0]).share_seen(new[:, 1:], new[:, 0]) == 0

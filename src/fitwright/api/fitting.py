@@ -1,6 +1,5 @@
 """One call of `fit`, from its keywords to the model that the user holds."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +16,6 @@ from fitwright.api.options import (
 from fitwright.api.statement import own_code, request_from
 from fitwright.api.verbs import opened
 from fitwright.cleaning.plan import KEYWORDS
-from fitwright.data.sources import local_file
 from fitwright.errors import InputError
 from fitwright.explanation.probe import Probe
 from fitwright.problem.criteria import OWN
@@ -82,16 +80,13 @@ class _Call:
         if self.out is not None:
             check_model_output(self.out, inputs)
         check_page_output(self.report, [*inputs, self.out])
-        if self.real_use is not None:
-            if self.report is None:
-                raise InputError("--real-use is compared with the training rows in the report. Add --report FILE.html.")
-            if isinstance(self.real_use, str | os.PathLike):
-                local_file(self.real_use)
+        if self.real_use is not None and self.report is None:
+            raise InputError("--real-use is compared with the training rows in the report. Add --report FILE.html.")
 
     def fit(self, request: supervised.Request) -> Model:
         progress = Progress(self.started, None if request.replayed else request.budget.seconds, self.quiet)
         try:
-            run, memory = supervised.fit(self.data, request, self.started, progress)
+            run, memory = supervised.fit(self.data, replace(request, real_use=self.real_use), self.started, progress)
         finally:
             progress.close()
         notes, sources = run.reading_notes + run.search_notes, (self.data, request.test)
@@ -109,7 +104,11 @@ class _Call:
 
     def _examine(self, model: Model, memory: Memory, request: supervised.Request) -> None:
         if self.report is not None:
-            report = model.report(self.report, real_use=self.real_use, include_rows=request.budget.include_rows)
+            reading = vars(request.problem.reading).items()
+            options = {name: value for name, value in reading if name in READING and name != "kinds"}
+            report = model.report(
+                self.report, real_use=self.real_use, include_rows=request.budget.include_rows, **options
+            )
             model._audits = report._evidence.fairness
         elif request.problem.sensitive:
             from fitwright.tasks.auditing import audits

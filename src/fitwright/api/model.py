@@ -203,7 +203,7 @@ class Model:
 
         inputs = (data, real_use, *self._training_files, self._file)
         check_page_output(out, inputs)
-        wishes = Wishes(data, reading_options(reading), names(sensitive), real_use, bool(include_rows))
+        wishes = Wishes(data, reading_options(reading), names(sensitive), real_use, bool(include_rows), self._criterion)
         report = Report(self._core, gather(self._core, self._memory, self.notes, wishes), self._names, inputs)
         if out is not None:
             report.save(out)

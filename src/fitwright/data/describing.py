@@ -10,22 +10,23 @@ from fitwright.data.cells import plain
 from fitwright.data.levels import is_harmless
 from fitwright.data.raw import RawTable
 from fitwright.data.readers import as_spelled
-from fitwright.data.spelling import DIGEST_PREFIX, tidy
+from fitwright.data.spelling import DIGEST_PREFIX, GAP_MARKERS, fold, tidy
 from fitwright.data.table import Column, Kind
 
 BLANK = "blank"
 # A level that a model stores as a digest is spelled only if it is this common.
 COMMON_ROWS, COMMON_SHARE = 20, 0.01
+MOST_GAPS = 100
 
 
 def brief(value: float, digits: int = 4) -> str:
-    """Whole numbers keep every digit. Years get no comma."""
+    """Years get no comma. Past six digits the rest are rounded, or an account number could be read off."""
     if not value:
         return "0"
     if not 1e-4 <= abs(value) < 1e15:
         return f"{value:.{digits}g}"
     places = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
-    text = f"{value:{',' * bool(abs(value) >= 1e4)}.{places}f}"
+    text = f"{float(f'{value:.6g}'):{',' * (not 1700 <= value <= 2100)}.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 
 
@@ -56,10 +57,18 @@ class Speller:
         cell = None if found is None else plain(self.raw.columns[found][row])
         return "" if cell is None else tidy(as_spelled(cell))
 
+    def gaps(self, name: str, values: np.ndarray) -> list[str]:
+        """The first cells that were read as gaps, folded."""
+        rows = np.flatnonzero(np.isnan(values))[:MOST_GAPS].tolist() if self.raw else []
+        return [fold(self.cell(name, row)) for row in rows]
+
     def value(self, column: Column, values: np.ndarray, value: float) -> str:
         """`values` are the column's, in the raw rows."""
-        if not column.levels or math.isnan(value):
+        if not column.levels:
             return measure(column, value)
+        if math.isnan(value):
+            unseen = [cell not in (*GAP_MARKERS, *column.missing) for cell in self.gaps(column.name, values)]
+            return BLANK if not any(unseen) else "a level not seen in training" if all(unseen) else "blank or unseen"
         level = column.levels[int(value)]
         if not level.startswith(DIGEST_PREFIX):
             return level

@@ -44,8 +44,9 @@ def digest(key: str) -> str:
 
 def quote(cell: object) -> str:
     """A cell or name for a message: quoted, on one line, short, and with no terminal control codes."""
-    text = "".join(letter if letter.isprintable() else " " for letter in str(cell)[:61])
-    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
+    text = str(cell)
+    text = text if len(text) <= 60 else f"{text[:42]}...{text[-15:]}"  # long names often differ only at the end
+    return '"' + "".join(letter if letter.isprintable() else " " for letter in text) + '"'
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitwright.data.describing import BLANK, Speller, measure
-from fitwright.data.table import Column
+from fitwright.data.describing import Speller, measure
+from fitwright.data.table import Column, Kind
 
 OTHERS = "(others)"
 
@@ -54,11 +54,12 @@ class Bins:
     def label(self, first: int, last: int, values: np.ndarray, speller: Speller) -> str:
         """Of a run of bins. `values` are the column's in the speller's rows."""
         if first == self.gap or first == len(self.starts):
-            return BLANK if first == self.gap else OTHERS
+            return speller.value(self.column, values, np.nan) if first == self.gap else OTHERS
         low, high = self.starts[first], self.ends[last]
         if low == high:
             return speller.value(self.column, values, low)
+        less, more = ("earlier", "later") if self.column.kind is Kind.TIME else ("less", "more")
         if not first:
-            return f"{measure(self.column, high)} or less"
+            return f"{measure(self.column, high)} or {less}"
         start = measure(self.column, low)
-        return f"{start} or more" if last == len(self.starts) - 1 else f"{start} to {measure(self.column, high)}"
+        return f"{start} or {more}" if last == len(self.starts) - 1 else f"{start} to {measure(self.column, high)}"

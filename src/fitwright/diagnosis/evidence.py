@@ -20,7 +20,6 @@ class Evidence:
     rows: int = 0  # that were judged
     source: str = ""  # the name of their file
     evaluation: Evaluation | None = None  # if they are not the training rows
-    is_flattered: bool = False  # they score so well that the model may have learned from them
     notes: tuple[str, ...] = ()  # of reading, screening and the search
     classes: OfClasses | None = None
     numbers: tuple[OfNumber, ...] = ()

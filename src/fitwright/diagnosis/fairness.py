@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitwright.data.raw import name_key
 from fitwright.data.table import Column
 from fitwright.diagnosis.association import Binned, association
 from fitwright.diagnosis.bins import Bins
@@ -73,7 +74,7 @@ def audit(probe: Probe, sample: Sample, column: Column, values: np.ndarray, reas
         )
         for each in quantities
     )
-    own = [at for at in probe.used if probe.columns[at].name == column.name]
+    own = [at for at in probe.used if name_key(probe.columns[at].name) == name_key(column.name)]
     proxies = _proxies(probe, sample, column, values)
 
     def as_reason(columns: list[int]) -> Rate | None:
@@ -149,7 +150,7 @@ def _of_classes(meaning: Meaning, sample: Sample) -> Iterator[_Quantity]:
 def _proxies(probe: Probe, sample: Sample, column: Column, values: np.ndarray) -> dict[int, float]:
     rows = some_rows(len(sample), 20_000)
     sensitive = Binned.of(column, values[rows])
-    others = [at for at in probe.used if probe.columns[at].name != column.name]
+    others = [at for at in probe.used if name_key(probe.columns[at].name) != name_key(column.name)]
     found = {at: association(sensitive, Binned.of(probe.columns[at], sample.cells[rows, at])) for at in others}
     clear = [
         at for at in others if found[at].strength >= LEAST_PROXY and found[at].p_value * len(others) < FALSE_ALARMS

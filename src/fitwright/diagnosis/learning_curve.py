@@ -76,9 +76,10 @@ def learning_curve(trace: Trace, cases: Cases, loss: TrainingLoss, seconds: floa
 
     value, low, high = (each_doubling(step.value + side * step.margin) for side in (0, -1, 1))
     gain = Rate(value, low, high, len(judged))
-    verdict = (
-        "helps" if gain.low > 0 and gain.value > WORTHWHILE else "little" if gain.high < 2 * WORTHWHILE else "unclear"
-    )
+    verdict = "helps" if gain.low > 0 and gain.value > WORTHWHILE else "unclear"
+    # A curve that is flat because nothing was learned says nothing of what more rows would bring.
+    has_learned = after.mean() < 0.98 * truth.losses(np.broadcast_to(truth.prior(), last.scaled.shape)).mean()
+    verdict = "little" if verdict == "unclear" and has_learned and gain.high < 2 * WORTHWHILE else verdict
     training = [
         loss.shown(learned_loss(trace, each, folds[-1].train[: min(size, 2000)])) for size, each in stages.items()
     ]

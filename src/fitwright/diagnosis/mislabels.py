@@ -14,7 +14,7 @@ from fitwright.problem.target import NUMBERS, Task
 MOST_ROWS, MOST_CELLS = 1000, 8
 LIKELY_WRONG = 0.25  # the label's probability, as a share of the likeliest class's
 FAR = 3.0  # half-widths of the row's interval
-LEAST_SHARE, MOST_SHARE = 0.015, 0.2
+LEAST_SHARE, MOST_SHARE = 0.015, 0.26
 CLEAR_GAIN = 3.0  # of log-likelihood
 BANDS = 20
 
@@ -35,6 +35,7 @@ class Mislabels:
     checked: int
     share: float | None  # of labels that seem to be wrong, if that is beyond noise
     doubts: tuple[Doubt, ...]  # the worst first
+    bound: float | None = None  # for classes: the share that disagree in the quarter where the model is surest
 
 
 def mislabels(meaning: Meaning, sample: Sample, shown: list[str]) -> Mislabels | None:
@@ -79,7 +80,8 @@ def mislabels(meaning: Meaning, sample: Sample, shown: list[str]) -> Mislabels |
         doubt(int(rows[at]), names[which[at]], given[at], labels[truth[at]], labels[likeliest[at]])
         for at in _worst(given / most, given < LIKELY_WRONG * most)
     ]
-    return Mislabels(len(sample), _floor(chances, truth), tuple(doubts))
+    bound = float(np.mean((likeliest != truth)[most >= np.quantile(most, 0.75)]))
+    return Mislabels(len(sample), _floor(chances, truth), tuple(doubts), bound)
 
 
 def _misses(truth: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -105,7 +107,7 @@ def _floor(chances: np.ndarray, truth: np.ndarray) -> float | None:
     is_label = (classes == truth[rows, None])[is_rival][np.argsort(-chances[is_rival], kind="stable")]
     bands = np.arange(len(is_label)) * BANDS // len(is_label)
     counts, labels = np.bincount(bands), np.bincount(bands, is_label)
-    depth, floors = ndtri(0.5 + (np.arange(BANDS) + 0.5) / BANDS / 2), np.linspace(0, MOST_SHARE, 41)
+    depth, floors = ndtri(0.5 + (np.arange(BANDS) + 0.5) / BANDS / 2), np.linspace(0, MOST_SHARE, 53)
     grid = np.ix_(floors / rivals, np.linspace(-2.5 - np.log(rivals), 2, 31), np.geomspace(0.2, 40, 60))
     floor, start, slope = (each[..., None] for each in grid)
     shares = np.clip(floor + (1 - 2 * floor) * (0.5 + 0.5 * np.tanh((start - slope * depth) / 2)), 1e-9, 1 - 1e-9)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitwright.diagnosis.rates import Rate
-from fitwright.diagnosis.shift import Shift, shifts
+from fitwright.diagnosis.shift import Shift
 from fitwright.evaluation.noise import Clusters
-from fitwright.explanation.probe import Probe
 from fitwright.explanation.sample import Sample
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.criteria import Criterion
@@ -28,28 +27,22 @@ class Mismatch:
 
 
 def mismatch(
-    probe: Probe,
     criterion: Criterion,
-    sample: Sample,
     learned: tuple[Cases, Answers] | None,
-    real_cells: np.ndarray,
+    sample: Sample,
     real: Sample | None,
+    real_rows: int,
+    shifts: tuple[Shift, ...],
 ) -> Mismatch:
     def scored(cases: Cases, answers: Answers) -> Rate:
         estimate = Clusters(cases).estimate(criterion, answers)
         return Rate(estimate.value, estimate.value - estimate.margin, estimate.value + estimate.margin, len(cases))
 
-    held_out, real_use = (
-        scored(sample.cases, sample.answers),
-        None if real is None else scored(real.cases, real.answers),
-    )
+    held_out = scored(sample.cases, sample.answers)
+    real_use = None if real is None else scored(real.cases, real.answers)
     is_worse = False
     if real_use:
         noise = SURER * np.hypot(held_out.high - held_out.value, real_use.high - real_use.value)
         is_worse = (held_out.value - real_use.value) * criterion.sign > max(noise, LEAST_RISE * abs(held_out.value))
-    # Later rows are meant to differ in their time.
-    clock = probe.model.roles.time
-    used = [at for at in probe.used if not clock or probe.columns[at].name != clock.name]
-    found = shifts(probe.columns, used, sample.cells, real_cells, sample.speller)
     training = scored(*learned) if learned else None
-    return Mismatch(len(real_cells), criterion.name, training, held_out, real_use, bool(is_worse), found)
+    return Mismatch(real_rows, criterion.name, training, held_out, real_use, bool(is_worse), shifts)

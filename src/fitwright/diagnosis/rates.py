@@ -7,6 +7,7 @@ import numpy as np
 from fitwright.evaluation.noise import Clusters, Estimate, share_interval
 from fitwright.problem.cases import Cases, mean_of
 
+FEWEST_ROWS = 5  # for the interval of a mean
 FALSE_ALARMS = 0.015  # for each kind of caution, so that a whole report has one in under a tenth of clean tables
 
 
@@ -34,7 +35,7 @@ class Rates:
         mean = self._mean(values, rows)
         if values.dtype == bool:
             return Rate(mean.value, *share_interval(min(mean.value, 1.0), mean.margin, count), count)
-        margin = mean.margin * (1 + 2 / (count - 1)) if count > 1 else np.nan
+        margin = mean.margin * (1 + 2 / (count - 1)) if count >= FEWEST_ROWS else np.nan
         return Rate(mean.value, mean.value - margin, mean.value + margin, count)
 
     def contrast(self, values: np.ndarray, some: np.ndarray, others: np.ndarray) -> Estimate:

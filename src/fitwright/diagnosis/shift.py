@@ -15,6 +15,8 @@ from fitwright.diagnosis.rates import FALSE_ALARMS
 LEAST_DISTANCE = 0.1
 FEWEST_ROWS = 20
 
+Rows = tuple[np.ndarray, Speller]  # cells, and how to spell them
+
 
 @dataclass(frozen=True)
 class Shift:
@@ -25,13 +27,11 @@ class Shift:
     after: float
 
 
-def shifts(
-    columns: Sequence[Column], used: Sequence[int], before: np.ndarray, after: np.ndarray, speller: Speller
-) -> tuple[Shift, ...]:
-    """Largest first. `before` and `after` are cells, and the speller is for the first."""
+def shifts(columns: Sequence[Column], used: Sequence[int], before: Rows, after: Rows) -> tuple[Shift, ...]:
+    """Largest first."""
     found = []
-    for at in used if len(after) >= FEWEST_ROWS else ():
-        old, new = before[:, at], after[:, at]
+    for at in used if len(after[0]) >= FEWEST_ROWS else ():
+        old, new = before[0][:, at], after[0][:, at]
         bins = Bins.of(columns[at], old, int(np.clip(min(len(old), len(new)) // 10, 2, 10)), 30)
         table = np.array([np.bincount(bins.codes(each), minlength=bins.gap + 1) for each in (old, new)], np.float64)
         shares = table / table.sum(axis=1, keepdims=True)
@@ -41,7 +41,8 @@ def shifts(
         if distance >= LEAST_DISTANCE and 2 * min(chances) * len(used) < FALSE_ALARMS:
             first, last = _most_changed(change, bins)
             run = shares[:, first : last + 1].sum(axis=1).tolist()
-            found.append(Shift(columns[at].name, distance, bins.label(first, last, old, speller), *run))
+            where = bins.label(first, last, *((new, after[1]) if first == bins.gap else (old, before[1])))
+            found.append(Shift(columns[at].name, distance, where, *run))
     return tuple(sorted(found, key=lambda each: -each.distance))
 
 

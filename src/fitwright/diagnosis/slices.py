@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import entr, ndtri
 
 from fitwright.diagnosis.bins import Bins
 from fitwright.diagnosis.rates import FALSE_ALARMS, Rate, Rates
 from fitwright.explanation.probe import Probe
 from fitwright.explanation.sample import Sample, some_rows
+from fitwright.model.meaning import Meaning
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.chance_metrics import row_log_losses
 from fitwright.problem.target import Task
@@ -17,6 +18,7 @@ from fitwright.problem.target import Task
 MOST_ROWS, MOST_CELLS = 30_000, 1_000_000
 FEWEST_ROWS, LARGEST_SHARE = 25, 0.5
 LEAST_RATIO = 1.4  # of the slice's mean loss to that of the rest
+KEPT_EDGE = 0.6  # of the gain over a guess that it has elsewhere, for a slice of classes to be merely harder
 MOST_SLICES, BEAM = 4, 4
 SURROGATE_COLUMNS = 20
 
@@ -33,6 +35,7 @@ class Slices:
     loss: str
     tried: int
     weak: tuple[Slice, ...]
+    harder: tuple[Slice, ...]  # with more errors, though the model keeps most of its edge over a guess there
 
 
 @dataclass(frozen=True)
@@ -65,21 +68,23 @@ def weak_slices(probe: Probe, sample: Sample, ranked: Sequence[int]) -> Slices |
     codes = [each.codes(sample.cells[rows, at]) for each, at in zip(bins, ranked, strict=True)]
     capped = np.minimum(losses, np.quantile(losses, 0.98))
     capped = capped / (capped.max() or 1)
-    usual = np.full(len(rows), capped.mean())
     if probe.model.meaning.target.labels:
         usual = _usual_for_closeness(probe, answers, codes[:SURROGATE_COLUMNS], capped)
+    else:
+        usual = _usual_for_size(probe.model.meaning, answers, capped)
     runs = [_runs(each) for each in bins]
     singles = sum(each.shape[1] for each in runs)
     tried = singles + (singles**2 - sum(each.shape[1] ** 2 for each in runs)) // 2
     rates, left = Rates(cases), np.ones(len(rows), bool)
     weak: list[Slice] = []
+    harder: list[Slice] = []
 
     def mask(conditions: Sequence[_Condition]) -> np.ndarray:
         return np.all(
             [(each.first <= codes[each.column]) & (codes[each.column] <= each.last) for each in conditions], 0
         )
 
-    while len(weak) < MOST_SLICES:
+    while len(weak) + len(harder) < MOST_SLICES:
         excess = capped - usual
         excess = excess - excess[left].mean()
         # Single conditions are few, and so face a lower bar than pairs.
@@ -109,9 +114,34 @@ def weak_slices(probe: Probe, sample: Sample, ranked: Sequence[int]) -> Slices |
             for each in conditions
             for its in [bins[each.column]]
         )
-        weak.append(Slice(told, rates.of(losses, mask(conditions)), rates.of(losses, ~mask(conditions))))
+        has_edge = probe.model.meaning.target.labels and (
+            _edge(cases, losses, inside) > KEPT_EDGE * _edge(cases, losses, others)
+        )
+        (harder if has_edge else weak).append(
+            Slice(told, rates.of(losses, mask(conditions)), rates.of(losses, ~mask(conditions)))
+        )
         left &= ~inside
-    return Slices(name, tried, tuple(weak))
+    return Slices(name, tried, tuple(weak), tuple(harder))
+
+
+def _edge(cases: Cases, losses: np.ndarray, rows: np.ndarray) -> float:
+    """The share of the log loss of the best guess for these rows that the model removes."""
+    truth = cases.truth[rows]
+    if truth.ndim == 2:
+        shares = truth.mean(axis=0)
+        guess = float(np.mean(entr(shares) + entr(1 - shares)))
+    else:
+        guess = float(entr(np.bincount(truth + 1) / len(truth)).sum())
+    return 1 - float(losses[rows].mean()) / max(guess, 1e-9)
+
+
+def _usual_for_size(meaning: Meaning, answers: Answers, losses: np.ndarray) -> np.ndarray:
+    """Errors in amounts and counts grow with their size, or with its root, for any model."""
+    sizes = answers.values.reshape(len(losses), -1)[:, meaning.centres[0]]
+    if meaning.task is Task.MULTIOUTPUT or meaning.units[0].floor is None or not sizes.mean() > 0:
+        return np.full(len(losses), losses.mean() + 1e-9)
+    shapes = (np.maximum(sizes / sizes.mean(), 0.05) ** power for power in (0, 0.5, 1))
+    return min((each * np.mean(losses / each) + 1e-9 for each in shapes), key=lambda usual: np.log(usual).sum())
 
 
 def _usual_for_closeness(probe: Probe, answers: Answers, codes: list[np.ndarray], losses: np.ndarray) -> np.ndarray:

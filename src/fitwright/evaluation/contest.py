@@ -19,6 +19,7 @@ class Contest:
     p_value: float
     better: str | None  # "a" or "b", if the interval leaves out 0
     right_alone: tuple[int, int] | None  # for classes, the rows that only A got right, and only B
+    is_fair: bool = True  # not so if a model may owe its score to having learned these rows
     notes: tuple[str, ...] = ()
 
 

@@ -54,11 +54,6 @@ def evaluation(
     )
 
 
-def scored(criterion: Criterion, clusters: Clusters, answers: Answers) -> Score:
-    estimate = clusters.estimate(criterion, answers)
-    return _score(criterion, estimate.value, estimate.margin, 1.0, clusters.count)
-
-
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 

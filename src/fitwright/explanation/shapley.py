@@ -25,7 +25,7 @@ MOST_ANSWERS = 50_000  # at once
 class Shapley:
     probe: Probe
     reference: np.ndarray
-    effort: float = 1.0
+    effort: float = 1.0  # 0 for the least
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -39,7 +39,7 @@ class Shapley:
     @cached_property
     def _orders_each(self) -> int:
         affordable = ROW_NANOSECONDS / self.probe.nanoseconds / len(self.reference) / max(len(self.probe.used), 1)
-        return 2 * int(np.clip(affordable, 2, MOST_ORDERS) * self.effort / 2)
+        return 2 * max(int(np.clip(affordable, 2, MOST_ORDERS) * self.effort / 2), 1)
 
     @property
     def is_exact(self) -> bool:

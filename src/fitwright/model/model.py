@@ -16,6 +16,7 @@ from fitwright.model.decision import Decision
 from fitwright.model.intake import Intake
 from fitwright.model.meaning import Meaning
 from fitwright.model.record import Record
+from fitwright.model.sketch import Sketch
 from fitwright.model.spread import Spread
 from fitwright.problem.cases import Answers
 from fitwright.problem.criteria import OWN, criterion_named
@@ -73,6 +74,7 @@ class Model:
     cleaner: Cleaner = field(default_factory=Cleaner)
     roles: Roles = field(default_factory=Roles)
     reference: np.ndarray | None = None  # made-up typical rows of the schema's columns, which reasons are measured from
+    sketch: Sketch | None = None  # of the training rows, in the columns that are not optional
 
     @cached_property
     def intake(self) -> Intake:
@@ -82,6 +84,10 @@ class Model:
     def suspects(self) -> tuple[str, ...]:
         """Cleaned columns that new rows may lack."""
         return tuple(self.record.suspects) if self.trusting else ()
+
+    def needed(self, cells: np.ndarray) -> np.ndarray:
+        """Of rows of the schema's columns, the columns that every row has."""
+        return cells[:, [name not in self.optional for name in self.schema.names]] if self.optional else cells
 
     def lacks_suspects(self, table: Table) -> np.ndarray:
         return np.isnan(np.array([table.values[name] for name in self.suspects])).any(axis=0)
@@ -111,6 +117,8 @@ class Model:
         require(
             len(amounts) == len(self.roles.usual_amounts) == (0 if meaning.costs is None else len(meaning.costs) - 1)
         )
+        if self.sketch:
+            self.sketch.check()
         if self.reference is not None:
             require(shaped(self.reference, np.float64, -1, len(self.schema.columns)), 0 < len(self.reference) <= 1000)
             for column, cells in zip(self.schema.columns, self.reference.T, strict=True):

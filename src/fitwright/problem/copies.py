@@ -37,6 +37,7 @@ def _exact_groups(columns: list[np.ndarray], answers: np.ndarray) -> np.ndarray 
 
 
 def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """A model's sketch depends on these, so they must stay as they are."""
     hashes = np.zeros(1, np.uint64)
     for column in columns:
         # Adding 0 turns -0 into 0.

@@ -7,10 +7,11 @@ import numpy as np
 
 from fitwright.data.table import Column, Kind, Table
 
+COPY, IDENTIFIER, ROW_NUMBER, FREE_TEXT = "copy of the target", "identifier", "row number", "free text"
 _WITHOUT_VALUES = {
     Kind.EMPTY: "empty",
-    Kind.IDENTIFIER: "identifier",
-    Kind.TEXT: "free text",
+    Kind.IDENTIFIER: IDENTIFIER,
+    Kind.TEXT: FREE_TEXT,
     Kind.OTHER: "not a single value",
 }
 _SURE_WORDS = {"id", "uid", "uuid", "rowid", "rownames", "unnamed", "ssn"}
@@ -40,8 +41,8 @@ def _reason(column: Column, values: np.ndarray) -> str | None:
         return None
     distinct, present = _distinct_share(values), values[~np.isnan(values)]
     if distinct >= 0.95 and _counts_rows(present):
-        return "row number"
-    return "identifier" if distinct >= 0.5 and named_as_identifier(column.name, distinct >= 0.9) else None
+        return ROW_NUMBER
+    return IDENTIFIER if distinct >= 0.5 and named_as_identifier(column.name, distinct >= 0.9) else None
 
 
 def _distinct_share(values: np.ndarray) -> float:

@@ -9,6 +9,7 @@ from fitwright.data.cells import Cells, as_text, sample
 from fitwright.data.describing import Speller, measure
 from fitwright.data.table import Column, Kind
 
+DIGITS = {Kind.NUMBER: 7, Kind.TIME: 12}  # too few to give an account number away
 BARS, TOP_LEVELS, CITED_ROWS = 24, 6, 5
 FEWEST_VALUES = 10  # different ones, for a column to have a tail
 RARITY = 100  # a column with exponential tails shows an outlier about once in this many times
@@ -36,6 +37,7 @@ class Summary:
     span: tuple[str, str] = ("", "")
     levels: tuple[tuple[str, int], ...] = ()  # the commonest
     outliers: Outliers | None = None
+    has_infinity: bool = False
 
 
 def summary(column: Column, values: np.ndarray | None, cells: Cells, speller: Speller) -> Summary:
@@ -51,7 +53,15 @@ def summary(column: Column, values: np.ndarray | None, cells: Cells, speller: Sp
     ordered = np.sort(values)
     ordered = ordered[: np.searchsorted(ordered, np.nan)]
     found = Summary(column.name, column.kind, column.describe(), len(values) - len(ordered), 0, 1.0)
+    if found.gaps:
+        is_infinite = any(cell.lstrip("+-") in ("inf", "infinity", "∞") for cell in speller.gaps(column.name, values))
+        found = replace(found, has_infinity=is_infinite)
     return _of_numbers(found, column, values, ordered) if len(ordered) else found
+
+
+def withheld(found: Summary) -> Summary:
+    """Without any of its values."""
+    return Summary(found.name, found.kind, found.about, found.gaps, found.distinct, found.sameness)
 
 
 def _of_text(column: Column, cells: Cells) -> Summary:
@@ -82,7 +92,7 @@ def _of_numbers(found: Summary, column: Column, values: np.ndarray, ordered: np.
         unit, scaled = (size, ordered / size) if size > 1e100 else (1.0, ordered)  # squares would overflow
         statistics["mean"] = unit * float(scaled.mean(dtype=np.float64))
         statistics["deviation"] = unit * float(scaled.std(dtype=np.float64, ddof=len(ordered) > 1))
-    low, high = _usual_range(distinct.astype(np.float64, copy=False))
+    low, high = usual_range(distinct.astype(np.float64, copy=False))
     step = high / BARS - low / BARS
     bars = BARS if step else 1
     if column.whole and column.kind is Kind.NUMBER and step:  # or some bars would hold more whole numbers than others
@@ -104,7 +114,7 @@ def _of_numbers(found: Summary, column: Column, values: np.ndarray, ordered: np.
         found,
         distinct=len(distinct),
         sameness=(pairs + found.gaps**2) / len(values) ** 2,
-        statistics=tuple(statistics.items()),
+        statistics=tuple((name, float(f"{value:.{DIGITS[column.kind]}g}")) for name, value in statistics.items()),
         words=tuple((name, measure(column, value)) for name, value in statistics.items()),
         histogram=tuple(np.diff(ends).tolist()),
         span=span,
@@ -112,7 +122,7 @@ def _of_numbers(found: Summary, column: Column, values: np.ndarray, ordered: np.
     )
 
 
-def _usual_range(distinct: np.ndarray) -> tuple[float, float]:
+def usual_range(distinct: np.ndarray) -> tuple[float, float]:
     """An outlier lies beyond where the column's own tail would reach in this many rows.
 
     Different values count once each, so that a code such as -999 stands out however many rows have it.

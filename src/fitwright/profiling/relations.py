@@ -5,15 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from fitwright.data.describing import Speller
-from fitwright.data.table import Column, Kind, Table
+from fitwright.data.describing import Speller, measure
+from fitwright.data.table import Column, Table
 from fitwright.diagnosis.association import Binned, association
 from fitwright.diagnosis.bins import Bins
 from fitwright.explanation.sample import some_rows
+from fitwright.profiling.columns import usual_range
 
 MOST_ROWS, MOST_CELLS = 10_000, 2_000_000
 MOST_PAIRED, MOST_DRAWN, MOST_LISTED = 100, 14, 15
 SCATTERED_COLUMNS, SCATTERED_ROWS, COLOURS = 4, 500, 4
+FEW_VALUES = 20
 FALSE_ALARMS, LEAST_STRENGTH = 0.05, 0.1
 
 
@@ -26,7 +28,8 @@ class Pair:
 @dataclass(frozen=True)
 class Scatter:
     columns: tuple[str, ...]
-    values: np.ndarray  # (rows, columns)
+    ranges: tuple[str, ...]
+    values: np.ndarray  # (rows, columns), as they are to be drawn
     colours: np.ndarray
     legend: tuple[str, ...]
 
@@ -55,10 +58,11 @@ def relations(table: Table, columns: list[Column], target: tuple[Column, np.ndar
     found = {(first, second): association(binned[first], binned[second]) for first, second in combinations(paired, 2)}
     pairs = _clear(found)
     linked = list(dict.fromkeys([*(name for pair in pairs for name in pair.columns), *paired]))
+    strengths = {frozenset(pair.columns): pair.strength for pair in pairs}
     drawn, matrix = linked[:MOST_DRAWN], np.eye(min(len(linked), MOST_DRAWN))
     for (first, a), (second, b) in combinations(enumerate(drawn), 2):
-        matrix[first, second] = matrix[second, first] = (found.get((a, b)) or found[b, a]).strength
-    numbers = {column.name for column in columns if column.kind is Kind.NUMBER}
+        matrix[first, second] = matrix[second, first] = strengths.get(frozenset((a, b)), 0)
+    numbers = {column.name for column in columns if not column.levels}
     telling = sorted(
         (name for name in (names if target else linked) if name in numbers), key=lambda name: binned[name].size < 6
     )
@@ -89,5 +93,22 @@ def _scatter(table: Table, names: list[str], target: tuple[Column, np.ndarray] |
         shown = [its[some_rows(len(its), max(SCATTERED_ROWS * len(its) / len(pool), 40))] for its in each]
         rows, colours = np.concatenate(shown), np.repeat(np.arange(len(shown)), list(map(len, shown)))
         legend = tuple(bins.label(code, code, values, Speller()) for code in present)  # type: ignore[assignment]
-    cells = np.stack([table.values[name][rows] for name in names], axis=1).astype(np.float64)
-    return Scatter(tuple(names), cells, np.zeros(len(rows), int) if colours is None else colours, legend)
+    drawn = [_drawable(column, table.values[column.name][rows]) for column in table.schema.select(names).columns]
+    cells, colours = (
+        np.stack([each for each, _ in drawn], axis=1),
+        np.zeros(len(rows), int) if colours is None else colours,
+    )
+    return Scatter(tuple(names), tuple(words for _, words in drawn), cells, colours, legend)
+
+
+def _drawable(column: Column, values: np.ndarray) -> tuple[np.ndarray, str]:
+    """Without outliers, which would press the other dots into a line, and shaken apart if they have few values."""
+    distinct = np.unique(values[~np.isnan(values)]).astype(np.float64)
+    if not len(distinct):
+        return values, ""
+    low, high = usual_range(distinct)
+    values = np.where((values >= low) & (values <= high), values, np.nan).astype(np.float64)
+    if 1 < len(distinct) <= FEW_VALUES:
+        seed = np.frombuffer(column.name.encode(errors="replace"), np.uint8)
+        values += np.diff(distinct).min() * np.random.default_rng(seed).uniform(-0.3, 0.3, len(values))
+    return values, f"{measure(column, low, 3)} to {measure(column, high, 3)}"

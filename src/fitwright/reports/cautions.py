@@ -9,18 +9,23 @@ from fitwright.diagnosis.mismatch import Mismatch
 from fitwright.diagnosis.shift import Shift
 from fitwright.diagnosis.slices import Slice
 from fitwright.model.model import Model
+from fitwright.model.record import Evaluation
+from fitwright.problem.target import Task
 from fitwright.reports.fairness import audit_findings, audit_text
 from fitwright.reports.text import is_higher_better, scored, verdict, verdict_lines
 from fitwright.reports.words import Finding, findings_text, number, paragraph, percent, title, worst_first
+from fitwright.search.search import INTERRUPTED, LATE
 
 MOST_DRIVERS = 5
 FEW_ROWS = 200
 
 
 def opening(model: Model, evidence: Evidence) -> list[str]:
-    lines = verdict_lines(model)
-    if evaluation := evidence.evaluation:
-        lines.append(f"On {counted(evaluation.rows, 'row')} of {evidence.source}: {scored(evaluation.score)}.")
+    lines, evaluation = verdict_lines(model), evidence.evaluation or model.record.cautious.estimate
+    if evidence.evaluation:
+        lines = [f"On {counted(evaluation.rows, 'row')} of {evidence.source}: {scored(evaluation.score)}.", lines[0]]
+        lines.append(verdict(evaluation, "There it").partition(" Do not rely")[0])
+    lines.insert(1, plainly(model, evaluation))
     if evidence.importance and evidence.importance.columns:
         drivers = [each.column for each in evidence.importance.columns if each.is_driver and each.column is not None]
         told = f"Its main {'drivers are' if len(drivers) > 1 else 'driver is'} {listing(drivers[:MOST_DRIVERS])}."
@@ -28,6 +33,19 @@ def opening(model: Model, evidence: Evidence) -> list[str]:
     for each in [each for each in evidence.interactions if each.is_strong][:1]:
         lines[-1] += " The effect of {} depends on {}.".format(*map(quote, each.columns))
     return lines
+
+
+def plainly(model: Model, evaluation: Evaluation) -> str:
+    """For a reader who knows no metric."""
+    task, metrics, name = model.meaning.task, evaluation.metrics, title(evaluation.score.criterion)
+    better = "higher" if is_higher_better(model) else "lower"
+    told = f"For {name}, {better} is better."
+    if (right := metrics.get("accuracy")) is not None:
+        what = "every label" if task is Task.MULTILABEL else "the answer"
+        return f"{told} It gets {what} right in {percent(right)} of rows."
+    if task is Task.REGRESSION and (miss := metrics.get("mae")) is not None:
+        return f"{told} Its answers are off by {number(miss)} on average."
+    return told
 
 
 def slice_words(weak: Slice) -> str:
@@ -74,18 +92,17 @@ def _of_score(model: Model, evidence: Evidence) -> Iterator[Finding]:
         text = f"{listing(suspects)} may be a leak: alone, such a column gives the target away."
         remedy = "This report is of the model without it. If it is known in time, fit again with --keep."
         yield Finding("serious", "leak", text, remedy, suspects)
-    if evidence.is_flattered:
-        text = f"The model does far better on {evidence.source} than it expected to."
-        remedy = (
-            "If it learned from these rows, the figures here flatter it. Give other rows, or exactly its training data."
-        )
-        yield Finding("serious", "flattered", text, remedy)
+    for note in (note for note in evidence.notes if note in (LATE, INTERRUPTED)):
+        yield Finding("caution", "cut_short", "The search was cut short.", note)
+    for note in evidence.evaluation.notes if evidence.evaluation else ():
+        if "that training never had" in note:
+            yield Finding("caution", "new_label", note, "Fit again with rows that have it.")
     for where, other in (("the sealed test", record.cautious.test), (evidence.source, evidence.evaluation)):
         if other is None or other.score.criterion != score.criterion or None in (other.score.low, score.low):
             continue
         is_apart = other.score.low > score.high or other.score.high < score.low  # type: ignore[operator]
         if is_apart and (other.score.value > score.value) != is_higher_better(model):  # type: ignore[operator]
-            text = f"The model does worse on {where} than expected: {scored(other.score)}. {verdict(other, 'There it')}"
+            text = f"The model does worse on {where} than expected: {scored(other.score)}."
             yield Finding(
                 "serious", "worse_than_expected", text, "Give those rows as --real-use to see how they differ."
             )
@@ -115,9 +132,8 @@ def _of_rows(evidence: Evidence) -> Iterator[Finding]:
     if (doubted := evidence.mislabels) and doubted.share:
         rows = ", ".join(str(each.row) for each in doubted.doubts[:5])
         text = f"About {percent(doubted.share)} of the labels go against the columns even where those are clearest."
-        remedy = "They are wrong, or hang on something that the table lacks." + f" Check rows {rows} first." * bool(
-            rows
-        )
+        check = f" Check rows {rows} first." * bool(rows)
+        remedy = f"They are wrong, or hang on something that the table lacks.{check}"
         yield Finding("caution", "mislabelled", text, remedy)
     if (curve := evidence.learning) and curve.verdict == "helps":
         yield Finding("note", "more_rows", learning_words(curve), "Gather more labelled rows.")

@@ -8,6 +8,8 @@ from fitwright.reports.words import number, paragraph, title
 
 def contest_verdict(contest: Contest) -> str:
     gap, name = contest.difference, title(contest.difference.criterion)
+    if not contest.is_fair:
+        return "These rows cannot say which is better. Give rows that neither model has learned from."
     if gap.value is None or gap.low is None or gap.high is None:
         return f"These rows are too few to compare the models by {name}."
     if gap.low == gap.high == 0:

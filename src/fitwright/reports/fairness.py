@@ -1,10 +1,13 @@
 """An audit of groups, in words and as a table."""
 
 from fitwright.data.spelling import listing, quote
-from fitwright.diagnosis.fairness import Audit, GroupMeasure
+from fitwright.diagnosis.fairness import FEWEST_ROWS, Audit, GroupMeasure
 from fitwright.diagnosis.rates import Rate
 from fitwright.explanation.reasons import TOP
 from fitwright.reports.words import Finding, columns, number, paragraph, percent, shortened
+
+ACTUALS = {"selection rate": "actual rate", "mean prediction": "actual mean"}
+MOST_LINES = 40
 
 
 def measure_name(measure: GroupMeasure) -> str:
@@ -28,7 +31,7 @@ def use_lines(audit: Audit) -> list[str]:
 
     def often(rate: Rate) -> str:
         interval = f"{percent(rate.low)} to {percent(rate.high)}"
-        return f"among the top {TOP} reasons in {percent(rate.value)} of rows ({interval})"
+        return f"among the top {TOP} reasons in {percent(rate.value)} of {rate.rows} sampled rows ({interval})"
 
     name = quote(audit.column)
     lines = [f"The model does not read {name}, so it is never a reason."]
@@ -44,17 +47,18 @@ def use_lines(audit: Audit) -> list[str]:
 def audit_findings(audit: Audit) -> list[Finding]:
     found, name, gaps = [], quote(audit.column), []
     for measure in (each for each in audit.measures if each.apart):
-        known = [at for at, rate in enumerate(measure.rates) if rate.rows]
-        at = max(
-            measure.apart, key=lambda at: abs(measure.rates[at].value - measure.rates[_largest(audit, known, at)].value)
-        )
-        sides = (
-            f"{amount(measure, measure.rates[each].value)} for {quote(audit.groups[each])}"
-            for each in (at, _largest(audit, known, at))
-        )
+        known = [at for at, rate in enumerate(measure.rates) if rate.rows >= FEWEST_ROWS]
+        known = known if len(known) > 1 else [at for at, rate in enumerate(measure.rates) if rate.rows]
+        ends = [pick(known, key=lambda at: measure.rates[at].value) for pick in (min, max)]
+        sides = (f"{amount(measure, measure.rates[at].value)} for {quote(audit.groups[at])}" for at in ends)
         gaps.append(f"the {measure_name(measure)} is {' against '.join(sides)}")
+        if actual := next(
+            (each for each in audit.measures if (each.name, each.about) == (ACTUALS.get(measure.name), measure.about)),
+            None,
+        ):
+            gaps[-1] += f", where the truth is {' and '.join(amount(actual, actual.rates[at].value) for at in ends)}"
     if gaps:
-        text = f"The groups of {name} are treated differently: {'; '.join(gaps[:3])}."
+        text = f"The groups of {name} fare differently: {'; '.join(gaps[:3])}."
         remedy = "Check whether the labels and the columns behind the gap are fair grounds before you use the model."
         found.append(Finding("caution", "group_gap", text, remedy, (audit.column,)))
     if audit.proxies:
@@ -64,13 +68,10 @@ def audit_findings(audit: Audit) -> list[Finding]:
     return found
 
 
-def _largest(audit: Audit, known: list[int], but: int) -> int:
-    return max((at for at in known if at != but), key=audit.rows.__getitem__)
-
-
 def audit_text(audit: Audit) -> str:
     rows = [["", "group", "rows", "value (95% interval)", ""]]
-    for measure in audit.measures:
+    room = sorted(audit.measures, key=lambda each: not each.apart)[: max(MOST_LINES // len(audit.groups), 1)]
+    for measure in (each for each in audit.measures if any(each is other for other in room)):
         rows += [
             [
                 "" if at else shortened(measure_name(measure), 36),
@@ -81,5 +82,7 @@ def audit_text(audit: Audit) -> str:
             ]
             for at, (group, rate) in enumerate(zip(audit.groups, measure.rates, strict=True))
         ]
-    told = "\n".join(map(paragraph, use_lines(audit)))
+    hidden = len(audit.measures) - len(room)
+    more = [f"The report and --json have {hidden} more of these measures."] * bool(hidden)
+    told = "\n".join(map(paragraph, [*more, *use_lines(audit)]))
     return f"By {quote(audit.column)}, on held-out rows:\n{columns(rows, numeric=False)}\n{told}"

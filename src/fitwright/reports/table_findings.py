@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.problem.entities import ENTITIES
+from fitwright.problem.screening import COPY, FREE_TEXT, IDENTIFIER, ROW_NUMBER
 from fitwright.problem.target import Task
 from fitwright.profiling.columns import Summary
 from fitwright.profiling.profile import Balance, Profile
@@ -15,7 +16,6 @@ IMBALANCE = 10  # the rows of the commonest class over those of the rarest
 NEAR_COPY = 0.97
 MOST_ALONE, MOST_PRINTED = 3, 60
 BLOCKS = " ▁▂▃▄▅▆▇█"
-COPY = "copy of the target"
 
 
 def table_findings(profile: Profile) -> list[Finding]:
@@ -123,7 +123,7 @@ def _unusable(profile: Profile) -> Iterator[Finding]:
             remedy = "A random split would flatter a score. fit takes it as the --group."
             yield Finding("caution", "entities", text, remedy, names)
         else:
-            can_keep = reason in ("identifier", "free text", "row number")
+            can_keep = reason in (IDENTIFIER, FREE_TEXT, ROW_NUMBER)
             remedy = "fit leaves such columns out" + ", unless you --keep them" * can_keep + "."
             yield Finding("note", "unusable", f"Of no use for learning ({reason}): {listing(names)}.", remedy, names)
 
@@ -138,6 +138,9 @@ def _near_copies(profile: Profile) -> Iterator[Finding]:
 
 
 def _readings(profile: Profile) -> Iterator[Finding]:
+    if names := tuple(each.name for each in profile.columns if each.has_infinity):
+        text = f"Infinite values in {listing(names)} are read as gaps."
+        yield Finding("caution", "unreadable", text, "Look for a division by zero where they were made.", names)
     for note in profile.notes:
         if note.startswith("Made gaps of"):
             yield Finding("caution", "unreadable", note, "Correct them, or name markers of a gap with --missing.")

@@ -1,5 +1,6 @@
 """Results as plain text."""
 
+from dataclasses import replace
 from typing import Any
 
 from fitwright.data.spelling import counted, listing, quote
@@ -66,7 +67,9 @@ def verdict(evaluation: Evaluation, subject: str = "The model") -> str:
 def headline_verdict(model: Model) -> str:
     suspects = list(model.record.suspects)
     subject = f"The model without {listing(suspects)}" if suspects else "The model"
-    return verdict(model.record.cautious.estimate, subject)
+    estimate, members = model.record.cautious.estimate, model.record.cautious.plan.recipes
+    is_linear = [recipe.name for recipe in members] == ["linear"]
+    return verdict(replace(estimate, comparisons=estimate.comparisons[:1]) if is_linear else estimate, subject)
 
 
 def metrics(evaluations: dict[str, Evaluation]) -> str:

@@ -77,6 +77,10 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.{places}%}"
 
 
+def roughly(share: float) -> str:
+    return "most or all" if share > 0.8 else f"about {max(round(share, 1), 0.1):.0%}"
+
+
 def width_of(text: str) -> int:
     """In the cells of a terminal."""
     if text.isascii():

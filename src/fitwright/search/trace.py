@@ -52,13 +52,19 @@ class Trace:
             repeat: [Fold(narrowed(fold.train), narrowed(fold.valid)) for fold in folds]
             for repeat, folds in found.dealings.items()
         }
-        learned = {}
+        learned, members = {}, {member.name for member in found.blend.members}
         for each in found.tried:
             recipe = each.candidate.recipe
             learned[recipe.name] = dealings[recipe.repeat][-1].train[: np.searchsorted(ranks[recipe.repeat], each.rows)]
-        tried = (
-            replace(each, candidate=replace(each.candidate, scores=each.candidate.scores[held])) for each in found.tried
-        )
+
+        def slimmed(tried: Tried) -> Tried:
+            """Only a member needs more than its last model."""
+            full = tried.candidate
+            judges = full.judges if full.recipe.name in members else full.judges[-1:]
+            return replace(
+                tried, candidate=replace(full, scores=full.scores[held], chains=full.chains[-1:], judges=judges)
+            )
+
         sizes = [len(fold.train) for folds in found.dealings.values() for fold in folds if len(fold.valid)]
         return cls(
             course.matrix if is_whole else replace(course.matrix, values=course.matrix.values[rows]),
@@ -66,7 +72,7 @@ class Trace:
             narrowed(found.judged),
             found.scores[held],
             dealings,
-            tuple(tried),
+            tuple(map(slimmed, found.tried)),
             learned,
             round(np.mean(sizes or [len(found.judged) - 1])),
             found.blend,

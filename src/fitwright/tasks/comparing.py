@@ -11,16 +11,14 @@ from fitwright.data.spelling import fold, listing
 from fitwright.errors import InputError
 from fitwright.evaluation.contest import Contest, contest
 from fitwright.evaluation.deciding import Judge, stated_criterion
-from fitwright.evaluation.noise import Clusters
 from fitwright.evaluation.own_criterion import own_criterion
-from fitwright.evaluation.scoring import scored
 from fitwright.model.meaning import Meaning
 from fitwright.model.model import Model
 from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.criteria import OWN, standard_name
 from fitwright.problem.target import ONE_CLASS, Task
-from fitwright.reports.words import title
-from fitwright.tasks.judged_rows import Judged, is_flattered, judged, read_for
+from fitwright.reports.words import roughly, title
+from fitwright.tasks.judged_rows import judged, read_for
 
 
 def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | Callable[..., Any] | None) -> Contest:
@@ -48,12 +46,12 @@ def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | C
         notes.append(f"{aims}. Both are scored by {title(criterion.name)}; --criterion chooses another.")
     if _has_stakes(a.meaning) and _has_stakes(b.meaning) and a.record.problem.stakes != b.record.problem.stakes:
         notes.append(f"The models state different costs. Those of {'A' if referee is a else 'B'} are used for both.")
-    notes += [
-        f"{name} does far better here than it expected to. If it learned from these rows, the test is unfair."
-        for name, model in (("A", a), ("B", b))
-        if _is_flattered(model, found[model])
-    ]
-    return replace(contest(Judge(meaning, criterion), cases, first, second), notes=tuple(notes))
+    result = contest(Judge(meaning, criterion), cases, first, second)
+    seen = {name: found[model].seen for name, model in (("a", a), ("b", b)) if found[model].seen}
+    # A model that loses even on rows that it has seen has lost fairly.
+    is_fair = not seen or (result.better is not None and result.better not in seen)
+    notes += [f"{name.upper()} learned from {roughly(share)} of these rows." for name, share in seen.items()]
+    return replace(result, better=result.better if is_fair else None, is_fair=is_fair, notes=tuple(notes))
 
 
 def _has_stakes(meaning: Meaning) -> bool:
@@ -95,9 +93,3 @@ def _as_for(referee: Meaning, own: Meaning, answers: Answers) -> Answers:
     if choices is not None:
         choices = np.array(places)[choices] if own.task in ONE_CLASS else moved(choices)
     return Answers(moved(answers.values), bounds, choices)
-
-
-def _is_flattered(model: Model, found: Judged) -> bool:
-    criterion = stated_criterion(model.meaning, model.criterion)
-    outcome = model.record.trusting or model.record.cautious
-    return is_flattered(outcome, scored(criterion, Clusters(found.cases), found.answers), criterion.sign)

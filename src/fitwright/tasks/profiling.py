@@ -20,9 +20,9 @@ from fitwright.problem.cases import Cases
 from fitwright.problem.entities import ENTITIES
 from fitwright.problem.problem import Problem
 from fitwright.problem.roles import Roles
-from fitwright.problem.screening import useless_columns
+from fitwright.problem.screening import COPY, IDENTIFIER, useless_columns
 from fitwright.problem.target import Target, Task
-from fitwright.profiling.columns import summary
+from fitwright.profiling.columns import summary, withheld
 from fitwright.profiling.profile import Balance, Profile
 from fitwright.profiling.relations import relations
 from fitwright.profiling.repeats import repeats
@@ -54,6 +54,8 @@ def profile(data: Any, problem: Problem, shows_rows: bool) -> Profile:
         summaries = list(pool.map(summarise, described))
     left_out = useless_columns(table, ())
     suspects = _screen(cleaned, targets, problem, left_out) if targets else {}
+    hidden = () if shows_rows else (IDENTIFIER, ENTITIES)
+    summaries = [withheld(each) if left_out.get(each.name) in hidden else each for each in summaries]
     usable = [column for column in table.schema.columns if column.name not in left_out]
     inputs = [
         (
@@ -98,7 +100,7 @@ def _screen(cleaned: Cleaned, targets: Targets, problem: Problem, left_out: dict
     if entity := entity_in(cleaned.raw, table, targets, Roles(), problem.validation):
         left_out[entity] = ENTITIES
     inputs = [name for name in table.schema.names if name not in left_out]
-    left_out |= dict.fromkeys(copies_of_target(cleaned, inputs, targets, problem.reading), "copy of the target")
+    left_out |= dict.fromkeys(copies_of_target(cleaned, inputs, targets, problem.reading), COPY)
     rows = np.zeros(table.rows, bool)
     rows[labelled[some_rows(len(labelled), MOST_SCREENED_ROWS)]] = True
     labels = targets.columns[0].labels

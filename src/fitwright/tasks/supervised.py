@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fitwright.data.spelling import listing
 from fitwright.errors import InputError
 from fitwright.evaluation.deciding import Judge, stated_criterion
 from fitwright.evaluation.own_criterion import own_criterion
@@ -18,6 +19,7 @@ from fitwright.model.intake import Intake
 from fitwright.model.model import Model, Predictor, rows_of
 from fitwright.model.record import Record
 from fitwright.model.run import Run, Watcher
+from fitwright.model.sketch import Sketch
 from fitwright.problem.criteria import criterion_named
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
@@ -26,6 +28,7 @@ from fitwright.reports.progress import Progress
 from fitwright.search.roster import check_request, known_learners
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
 from fitwright.tasks.memory import Memory
+from fitwright.tasks.new_data import batches
 from fitwright.tasks.sealing import flattery_notes, sealed_test
 from fitwright.tasks.training_table import TrainingTable, read_training_table
 from fitwright.tasks.worth_labelling import MOST_CONSIDERED, worth_labelling
@@ -44,6 +47,7 @@ class Request:
     # The user's own code, which no model file holds.
     criterion: Callable[..., Any] | None = None
     learners: tuple[Learner, ...] = ()
+    real_use: Any = None  # rows that a report will need the model to read
 
 
 def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[Run, Memory]:
@@ -55,6 +59,8 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
     suspects, fingerprint = training.suspects, training.fingerprint()
     is_same = replayed is not None and replayed.fingerprint == fingerprint
     sealed, test_rows = sealed_test(training, problem, budget, request.test)
+    if request.real_use is not None:
+        next(batches(training.intake, request.real_use, replace(problem.reading, kinds={}), 0))
     judge, seconds = _judge(training, request.criterion)
     seconds += TEST_ROW_SECONDS * min(training.unlabelled.rows, MOST_CONSIDERED)
     job = Assignment(training, judge, problem, budget, known, sealed, test_rows, is_same, seconds, watcher)
@@ -101,14 +107,15 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
         intake.cleaner,
         intake.roles,
     )
-    model = replace(model, reference=typical_rows(Probe.of(model), memory.cells))
+    sketch = Sketch.of(model.needed(memory.cells), memory.cases.truth)
+    model = replace(model, reference=typical_rows(Probe.of(model), memory.cells), sketch=sketch)
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
     notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
     return Run(model, findings, tuple(dict.fromkeys(notes))), memory
 
 
-def remembered(model: Model, data: Any) -> tuple[Memory | None, tuple[str, ...]]:
-    """If this is the data that the model learned from, its folds are trained again. Also the notes of reading."""
+def remembered(model: Model, data: Any, memory: Memory | None) -> tuple[Memory | None, tuple[str, ...]]:
+    """If this is the data that the model learned from, its memory, made again if need be. Also the notes."""
     record = model.record
     try:
         training = read_training_table(data, record.problem, record.budget.seed, record.budget.seconds)
@@ -116,9 +123,16 @@ def remembered(model: Model, data: Any) -> tuple[Memory | None, tuple[str, ...]]
         return None, ()
     if training.fingerprint() != record.fingerprint:
         return None, ()
+    if memory:
+        return memory, training.notes
     budget, plan = record.budget, replace(record.cautious.plan, learns_sealed=False)
     judge = Judge(model.meaning, stated_criterion(model.meaning, model.criterion))
     known, sealed = known_learners((), budget.learners), sealed_test(training, record.problem, budget, None)[0]
+    if own := sorted({recipe.learner for recipe in plan.recipes} - known.keys()):
+        raise InputError(
+            f"A report on the training rows must train {listing(own)} again, which a saved model does not hold. "
+            "Give other labelled rows, or pass report= to fit."
+        )
     job = Assignment(training, judge, record.problem, budget, known, sealed, [], True, 0.0, Progress(0, None, True))
     learned = learn(job, training.innocent, math.inf, replace(record.cautious, plan=plan))
     return Memory.of(training, model.schema, learned.trace), training.notes

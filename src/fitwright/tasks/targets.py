@@ -46,16 +46,6 @@ def named_columns(raw: RawTable, names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def sensitive_columns(raw: RawTable, names: Iterable[str], targets: Iterable[str]) -> list[str]:
-    try:
-        found = named_columns(raw, names)
-    except InputError as error:
-        raise InputError(f"--sensitive names a column that is not there. {error}") from None
-    for name in filter(found.__contains__, map(raw.match, targets)):
-        raise InputError(f"{quote(name)} is the target, so it cannot be --sensitive. Name the column of the groups.")
-    return found
-
-
 def read_targets(raw: RawTable, names: list[str], problem: Problem) -> Targets:
     task = problem.stated_task
     raw = with_merges(raw, problem.cleaning.merge, names, problem.reading)

@@ -20,7 +20,7 @@ from fitwright.problem.cases import Cases
 from fitwright.problem.entities import ENTITIES
 from fitwright.problem.problem import Problem
 from fitwright.problem.roles import Roles, keys_of
-from fitwright.problem.screening import useless_columns
+from fitwright.problem.screening import COPY, useless_columns
 from fitwright.problem.target import Target
 from fitwright.search.teaching import MOST_ROWS as MOST_UNLABELLED
 from fitwright.tasks.aim import aim, criterion_of, terms_of
@@ -29,7 +29,8 @@ from fitwright.tasks.grouping import entity_in, group_rows, seen_entity_notes
 from fitwright.tasks.leaking import copies_of_target, suspected_leaks
 from fitwright.tasks.monotone import directions_of
 from fitwright.tasks.sampling import sampled
-from fitwright.tasks.targets import named_columns, read_targets, sensitive_columns
+from fitwright.tasks.sensitive import read_sensitive
+from fitwright.tasks.targets import named_columns, read_targets
 from fitwright.tasks.training_cases import refuse_targets_in_roles, training_cases
 
 
@@ -72,7 +73,6 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
     names = named_columns(raw, problem.targets)
     if not raw.rows:
         raise InputError(f"{raw.title} has a header but no rows. Add the rows to learn from.")
-    sensitive_columns(raw, problem.sensitive, names)
     drop, keep = _named(raw, problem.drop, problem), _named(raw, problem.keep, problem)
     if clash := sorted(drop & {*keep, *names}):
         raise InputError(f"{quote(clash[0])} cannot be dropped and also be kept or be the target. Choose one.")
@@ -103,7 +103,7 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
             roles, left_out[entity], cases = replace(roles, group=entity), ENTITIES, replace(cases, groups=keys)
     left_out = useless_columns(table, {*keep, *cleaned.derived}) | left_out
     inputs = (name for name in table.schema.names if name not in left_out and name not in keep)
-    left_out |= dict.fromkeys(copies_of_target(cleaned, inputs, targets, problem.reading), "copy of the target")
+    left_out |= dict.fromkeys(copies_of_target(cleaned, inputs, targets, problem.reading), COPY)
     schema = _usable(table.schema, left_out, raw)
     table = Table(schema, {each: table.values[each] for each in schema.names}, table.rows)
 
@@ -118,6 +118,8 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         notes.append(f"Found {counted(len(blank_rows), 'row')} with no value for {what}.")
     sample = np.random.default_rng(seed).permutation(blank_rows)[:MOST_UNLABELLED]
     intake = Intake.of(cleaned.inputs, cleaned.cleaner, roles, schema.names, suspects)
+    excerpt = Excerpt.of(cleaned, intake.schema, np.flatnonzero(labelled), taken, target)
+    read_sensitive(excerpt.raw, problem.sensitive, names, problem.reading)  # to refuse a bad one before the search
     return TrainingTable(
         table,
         cases,
@@ -133,7 +135,7 @@ def read_training_table(data: Any, problem: Problem, seed: int, seconds: float =
         left_out,
         suspects,
         (*notes, *grouping.notes, *monotone_notes, *cleaned.unbound(monotone, schema.names)),
-        Excerpt.of(cleaned, intake.schema, np.flatnonzero(labelled), taken, target),
+        excerpt,
     )
 
 

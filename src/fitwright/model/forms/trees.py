@@ -104,7 +104,7 @@ class Trees:
         """Where each tree's splits end, if the trees are small and each lies in one stretch. Then batches are swept."""
         starts = self.roots[self.roots >= 0]
         sizes = np.diff(starts, append=len(self.features))
-        if self.leaves.shape[1] > 1 or self.leaf_outputs.size or not len(starts) or starts[0] or sizes.min() < 1:
+        if self.leaves.shape[1] != 1 or self.leaf_outputs.size or not len(starts) or starts[0] or sizes.min() < 1:
             return None
         if sizes.mean() > SWEPT_SPLITS or sizes.max() > MOST_SWEPT_SPLITS:
             return None

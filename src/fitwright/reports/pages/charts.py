@@ -5,7 +5,7 @@ differs from the others by its dashes or shape as well as by its colour.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from fitwright.reports.words import shortened, width_of
 
 Values = Sequence[float] | np.ndarray
 LETTER_PIXELS = 6.8
+TICK_LETTERS = 34  # that fit along a narrow plot
 MOST_LABELLED, MOST_NUMBERED = 30, 8  # sides of a matrix
 
 
@@ -54,6 +55,10 @@ def plot(x: Scale, y: Scale, *series: Series, height: int = 190) -> Plot:
     """Guides, such as a diagonal, take what room the rest leaves."""
     data = [each for each in series if each.kind != "guide"]
     across = Axis.of(x, *(each.x for each in data))
+    while (
+        sum(width_of(text) + 1 for _, text in across.ticks) > TICK_LETTERS and len(across.ticks) > 2 and x.ticks is None
+    ):
+        across = replace(across, ticks=across.ticks[::2])
     up = Axis.of(y, *(part for each in data for part in (each.y, each.low, each.high)))
     marks = [mark for each in series for mark in _marks(each, across, up)]
     legend = tuple((each.kind, each.colour, shortened(each.name, 40)) for each in series if each.name)

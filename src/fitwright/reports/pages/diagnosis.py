@@ -8,10 +8,11 @@ from fitwright.data.spelling import counted, listing
 from fitwright.diagnosis.capacity import Capacity, Complexity
 from fitwright.diagnosis.evidence import Evidence
 from fitwright.diagnosis.learning_curve import LearningCurve
-from fitwright.diagnosis.mislabels import MOST_ROWS, Mislabels
+from fitwright.diagnosis.mislabels import MOST_ROWS, MOST_SHARE, Mislabels
 from fitwright.diagnosis.mismatch import Mismatch
 from fitwright.diagnosis.shift import FEWEST_ROWS
-from fitwright.diagnosis.slices import Slices
+from fitwright.diagnosis.slices import Slice, Slices
+from fitwright.evaluation.training_loss import UNNAMED
 from fitwright.model.model import Model
 from fitwright.reports.cautions import learning_words, mismatch_words, slice_words
 from fitwright.reports.pages.charts import Bar, Series, bars, diagonal, plot
@@ -48,13 +49,17 @@ def _fit_words(capacity: Capacity) -> str:
         f"The best single trial, {best.name}, has {title(capacity.loss)} {number(best.training)} on rows that it "
         f"learned from and {number(best.held_out)} on others, where a constant has {number(capacity.constant)}."
     )
+    told += " That loss is the one that the search minimises, in units of its own." * (capacity.loss == UNNAMED)
     if best.held_out > 0.98 * capacity.constant:
         told += " Nothing that it learned carries over."
-    elif best.training < 0.75 * best.held_out:
+    elif best.held_out - best.training > 0.25 * min(best.held_out, capacity.constant - best.training):
         told += " That gap is overfitting. The headline score is of held-out rows, so it allows for it."
     else:
         told += " The gap is small, so it overfits little."
-    for verdict, words in (("underfits", "Too simple for this table"), ("overfits", "Behind through overfitting")):
+    for verdict, words in (
+        ("underfits", "Behind even on their own rows, so too simple or trained too briefly"),
+        ("overfits", "Behind through overfitting"),
+    ):
         if names := [each.name for each in capacity.fits if each.verdict == verdict]:
             told += f" {words}: {listing(names, most=4)}."
     return told
@@ -64,7 +69,7 @@ def _fits(capacity: Capacity) -> Iterator[Figure]:
     if not capacity.fits:
         return
     losses, name = np.array([(each.training, each.held_out) for each in capacity.fits]), title(capacity.loss)
-    ends, guide = diagonal(losses)
+    ends, guide = diagonal(losses, [capacity.constant] * bool(np.ptp(losses[:, 1]) < 0.5 * np.ptp(losses)))
     dots = [
         Series("dots", losses[chosen, 0], losses[chosen, 1], verdict, colour)
         for verdict, colour in VERDICTS.items()
@@ -84,7 +89,7 @@ def _complexity(curve: Complexity, loss: str) -> Figure:
     chart = plot(
         Scale(curve.setting, is_log=is_log), Scale(title(loss)), *_both(curve.values, curve.training, curve.held_out)
     )
-    best = f"Held-out loss is least at {curve.values[curve.held_out.argmin()]:g}."
+    best = f"Held-out loss is least with {curve.setting} at {curve.values[curve.held_out.argmin()]:g}."
     if (curve.learner, curve.setting) == ("tree", "leaves"):
         return Figure(
             "Complexity of one tree", f"With few leaves it underfits, and with many it overfits. {best}", chart
@@ -103,11 +108,20 @@ def _learning(curve: LearningCurve) -> Figure:
 
 def _slices(found: Slices, has_classes: bool) -> Iterator[Block]:
     allowing = f"allowing for the {found.tried:,} slices of one or two columns that could be tried"
-    allowing += ", and for rows near the border between classes being hard for any model" * has_classes
-    if not found.weak:
-        yield Text(f"No slice is clearly worse than the rest, after {allowing}.")
-        return
-    yield Text(f"These are worse than the rest even after {allowing}.")
+    allowing += (
+        ", and for close calls being hard for any model" if has_classes else ", and for errors growing with size"
+    )
+    if found.weak:
+        yield Text(f"These are worse than the rest even after {allowing}.")
+        yield _slice_table(found.weak, found.loss)
+    else:
+        yield Text(f"No slice is clearly weak, after {allowing}.")
+    if found.harder:
+        yield Text("These have more errors too, but the model keeps most of its edge over a guess there.")
+        yield _slice_table(found.harder, found.loss)
+
+
+def _slice_table(slices: tuple[Slice, ...], loss: str) -> Grid:
     rows = [
         [
             slice_words(each),
@@ -115,17 +129,23 @@ def _slices(found: Slices, has_classes: bool) -> Iterator[Block]:
             f"{number(each.inside.value)} ± {number(each.inside.high - each.inside.value)}",
             number(each.outside.value),
         ]
-        for each in found.weak
+        for each in slices
     ]
-    yield Grid([["where", "rows", title(found.loss), "elsewhere"], *rows])
+    return Grid([["where", "rows", title(loss), "elsewhere"], *rows])
 
 
 def _doubts(found: Mislabels, model: Model) -> Iterator[Block]:
     has_classes, doubts = bool(model.meaning.target.labels), found.doubts[:MOST_DOUBTS]
     if found.share:
         told = f"About {percent(found.share)} of the labels seem wrong, or hang on something that the table lacks."
-    else:
+    elif found.bound is None:
         told = "The errors show no sign of widespread wrong labels."
+    elif found.bound > MOST_SHARE:
+        told = "The model is never sure enough to tell wrong labels from chance."
+    else:
+        told = (
+            f"Where the model is surest, {percent(found.bound)} of labels disagree, so few more can be wrong at random."
+        )
     if not doubts:
         yield Text(f"{told} None of the {counted(found.checked, 'row')} stands out.")
         return

@@ -41,7 +41,8 @@ def driver_blocks(model: Model, evidence: Evidence) -> Iterator[Block]:
         first = evidence.interactions[0]
         pair = " with ".join(map(quote, first.columns))
         yield Text(
-            f"No pair of columns stands out. The strongest pair, {pair}, makes {percent(first.share)} of the variation."
+            f"No pair is both strong and borne out by the labels. "
+            f"The strongest pair, {pair}, makes {percent(first.share)} of the variation."
         )
         return
     scale = " in log-odds" * bool(meaning.target.labels)
@@ -49,7 +50,7 @@ def driver_blocks(model: Model, evidence: Evidence) -> Iterator[Block]:
     yield Grid(
         [
             ["column", "with", "share"],
-            *([*map(shortened, each.columns), percent(each.share)] for each in evidence.interactions),
+            *([*map(shortened, each.columns), percent(each.share)] for each in strong),
         ],
         2,
     )
@@ -57,22 +58,25 @@ def driver_blocks(model: Model, evidence: Evidence) -> Iterator[Block]:
 
 
 def _importance(found: Importances) -> Figure:
-    shown = [each for at, each in enumerate(found.columns) if at < MOST_BARS or each.column is None]
+    shown = [each for each in found.columns if each.column is not None]
     items = [
         Bar(
-            f"({found.others:,} others together)" if each.column is None else each.column,
+            each.column or "",
             each.rise,
             f"{each.rise:.2g}" if abs(each.rise) < 0.01 else number(each.rise),
             each.low,
             each.high,
             0 if each.is_driver else 5,
         )
-        for each in shown
+        for each in shown[:MOST_BARS]
     ]
     caption = (
         f"How much worse {title(found.criterion)} gets on {found.rows:,} rows when a column is shuffled, with 95% "
         "intervals. Grey ones are slight or within noise. Columns that repeat each other share their importance."
     )
+    caption += f" {len(shown) - MOST_BARS} weaker ones are not drawn." * (len(shown) > MOST_BARS)
+    for rest in (each for each in found.columns if each.column is None):
+        caption += f" Shuffling the other {found.others:,} together does a harm of {number(rest.rise)}."
     return Figure("Importance", caption, bars(Scale(f"harm to {title(found.criterion)}"), items), is_wide=True)
 
 

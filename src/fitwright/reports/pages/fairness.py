@@ -43,5 +43,5 @@ def _figure(audit: Audit, measure: GroupMeasure) -> Figure:
     scale = Scale(
         "", [0] * (measure.is_share or is_gap), is_share=measure.is_share or measure.name == "calibration gap"
     )
-    name = measure_name(measure)
+    name = f"{measure_name(measure)} by {shortened(audit.column, 30)}"
     return Figure(name[0].upper() + name[1:], MEANINGS.get(measure.name, ""), bars(scale, items, as_dots=True))

@@ -67,7 +67,7 @@ def fit_page(model: Model, evidence: "Evidence", findings: list[Finding], data_n
         _title(model),
         text.task_line(model),
         opening(model, evidence),
-        _tiles(model),
+        _tiles(model, evidence),
         "Cautions",
         findings,
         clear,
@@ -79,8 +79,10 @@ def _title(model: Model) -> str:
     return f"A model of {listing([each.name for each in model.meaning.targets], most=3)}"
 
 
-def _tiles(model: Model) -> list[Tile]:
-    estimate = model.record.cautious.estimate
+def _tiles(model: Model, evidence: "Evidence | None" = None) -> list[Tile]:
+    estimate, where = model.record.cautious.estimate, "cross-validated"
+    if evidence and evidence.evaluation:
+        estimate, where = evidence.evaluation, f"on {shortened(evidence.source, 40)}"
     score, constant = estimate.score, estimate.comparisons[0]
     interval = "" if score.low is None else f"95% interval {number(score.low)} to {number(score.high)}"
     tiles = [Tile(title(score.criterion), number(score.value), interval)]
@@ -94,7 +96,7 @@ def _tiles(model: Model) -> list[Tile]:
     usual = ("accuracy", "micro_f1", "roc_auc", "r2", "mae", "ndcg@1", "mrr")
     rows = dict(zip(estimate.metrics, text.metric_rows({"": estimate})[1:], strict=True))
     others = [name for name in usual if name != score.criterion and estimate.metrics.get(name) is not None]
-    return [*tiles, *(Tile(rows[name][0], rows[name][1], "cross-validated") for name in others[:2])]
+    return [*tiles, *(Tile(rows[name][0], rows[name][1], where) for name in others[:2])]
 
 
 def _metrics(outcome: Outcome, evidence: "Evidence | None" = None) -> Grid:
@@ -105,7 +107,7 @@ def _metrics(outcome: Outcome, evidence: "Evidence | None" = None) -> Grid:
 
 
 def _size(count: int) -> str:
-    return "" if not count else f"{count / 1e6:.1f} MB" if count >= 1e5 else f"{max(count / 1e3, 1):.0f} kB"
+    return "" if not count else f"{count / 1e6:.1f}\u00a0MB" if count >= 1e5 else f"{max(count / 1e3, 1):.0f}\u00a0kB"
 
 
 def _leaderboard(model: Model) -> Iterator[Block]:
@@ -124,7 +126,10 @@ def _leaderboard(model: Model) -> Iterator[Block]:
         for each in entries
     ]
     tried = counted(len(outcome.leaderboard) - 1, "trial")
-    caption = f"The best of {tried}. Seconds are of one core, and size is that of one fold's model."
+    caption = (
+        f"The best of {tried}. The first line is charged for having been chosen and the others are not, so it may "
+        "look worse. Seconds are of one core, and size is of one fold's model."
+    )
     figures = [Figure("Trials", caption, None, table=Grid(rows))]
     if outcome.progress:
         figures.append(_progress(outcome, model.record.seconds * (not model.trusting)))

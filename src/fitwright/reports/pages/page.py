@@ -1,14 +1,19 @@
 """What a page is made of. Every text goes through the template's escaping, so a column's name stays text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import jinja2
+from markupsafe import Markup
 
 from fitwright.reports.pages.charts import Chart
 from fitwright.reports.words import Finding
 from fitwright.version import VERSION
+
+_OPTION = re.compile(r"(?<= )(--[a-z][a-z-]+)")
+_RIGHT_TO_LEFT = re.compile(r'[\u0590-\u08ff\ufb1d-\ufefc](?="|[:,;)]? [\d(])')
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,12 @@ def sections(**blocks: Iterable[Block]) -> list[Section]:
     return [Section(title, each) for title, each in listed.items() if each]
 
 
+def _prose(text: str) -> Markup:
+    """An option stays on one line, and a name written right to left does not draw the figures after it along."""
+    pieces = _OPTION.split(_RIGHT_TO_LEFT.sub("\\g<0>\u200e", text))
+    return Markup().join(Markup("<code>{}</code>").format(each) if at % 2 else each for at, each in enumerate(pieces))
+
+
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
@@ -93,6 +104,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["along"] = lambda share: f"{100 * share:.1f}%"
+    environment.filters["prose"] = _prose
     return environment.get_template("page.html")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fitwright.data.describing import brief
 from fitwright.data.spelling import counted, quote
 from fitwright.profiling.columns import Summary
 from fitwright.profiling.profile import Profile
@@ -102,7 +101,11 @@ def _associations(found: Relations) -> Iterator[Block]:
         texts = [[f"{each:.1f}" for each in row] for row in found.matrix]
         chart = matrix(found.drawn, found.matrix.round(1), texts, "", "")
         figures.append(
-            Figure("Between columns", f"The {len(found.drawn)} most closely linked. Darker is stronger.", chart)
+            Figure(
+                "Between columns",
+                f"The {len(found.drawn)} most closely linked. White is chance, the diagonal is 1.",
+                chart,
+            )
         )
     yield Figures(figures)
     rows = [[*map(shortened, each.columns), f"{each.strength:.2f}"] for each in found.pairs[:MOST_LISTED]]
@@ -115,7 +118,7 @@ def _scatter(profile: Profile) -> Iterator[Block]:
     order = np.argsort(-np.bincount(found.colours), kind="stable").tolist()
     plots = tuple(_panel(found, across, up, order) for up, across in np.ndindex(len(found.columns), len(found.columns)))
     legend = tuple(("dots", at, shortened(name, 40)) for at, name in enumerate(found.legend))
-    caption = f"{len(found.values):,} rows. A panel's column is along and its row is up. Extremes are left out."
+    caption = f"{len(found.values):,} rows. Outliers are left out, and columns of few values are jittered."
     caption += (
         f" Coloured by {quote(profile.balance.target)}; rare classes are drawn more than their share."
         if profile.balance
@@ -126,21 +129,8 @@ def _scatter(profile: Profile) -> Iterator[Block]:
 
 
 def _panel(found: Scatter, across: int, up: int, order: list[int]) -> Plot:
-    (x, x_ends), (y, _) = _trimmed(found.values[:, across]), _trimmed(found.values[:, up])
+    x, y = found.values[:, across], found.values[:, up]
     clouds = [
         Series("cloud", x[found.colours == at], y[found.colours == at], colour=at) for at in order if across != up
     ]
-    return plot(Scale(x_ends, ticks=()), Scale(ticks=()), *clouds)
-
-
-def _trimmed(values: np.ndarray) -> tuple[np.ndarray, str]:
-    """One outlier would press all the other dots into a line. Also the range, in words."""
-    if np.isnan(values).all():
-        return values, ""
-    low, high = np.nanquantile(values, [0.01, 0.99], method="nearest")
-    kept = (
-        np.where((values >= low - (high - low) / 2) & (values <= high + (high - low) / 2), values, np.nan)
-        if low < high
-        else values
-    )
-    return kept, f"{brief(np.nanmin(kept), 3)} to {brief(np.nanmax(kept), 3)}"
+    return plot(Scale(found.ranges[across], ticks=()), Scale(ticks=()), *clouds)

@@ -41,7 +41,8 @@ class Axis:
         known = known[(np.abs(known) < LARGEST) & ((known > 0) | (not scale.is_log))]
         known = np.log10(known) if scale.is_log else known
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-        is_flat = high - low <= 1e-9 * max(abs(low), abs(high), 1e-290)
+        # Differences too slight to matter are not blown up to fill the plot.
+        is_flat = high - low <= (1e-5 if scale.ticks is None else 1e-12) * max(abs(low), abs(high), 1e-290)
         margin = 0.1 * abs(high) or 1.0 if is_flat else 0.03 * (high - low)
         low, high = low - margin, high + margin
         if scale.ticks is not None:
