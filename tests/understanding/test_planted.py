@@ -5,9 +5,12 @@ import polars as pl
 import pytest
 from fairlearn import metrics
 from planted_tables import PLANTS, alarms_in, found_in, planted
+from scipy import stats
 from tables import LINEAR, ONCE
 
 import fitwright
+from fitwright.diagnosis.rates import Rates
+from fitwright.problem.cases import Cases
 
 
 def report_of(table, learners):
@@ -103,3 +106,10 @@ def test_errors_that_grow_with_the_amount_are_no_weak_slice(compiled):
 def test_interactions_that_trees_make_up_are_not_announced(compiled, seed):
     model = fitwright.fit(planted("binary", None, 500, seed).rows, "y", learners="boosting", **ONCE)
     assert not any(each["is_strong"] for each in model.report().to_dict()["interactions"])
+
+
+def test_a_small_group_without_errors_is_not_taken_to_differ():
+    wrong, is_small = np.arange(1000) % 10 == 9, np.arange(1000) % 50 == 0
+    gap, p_value = Rates(Cases(np.zeros(1000))).contrast(wrong, is_small, ~is_small)
+    assert gap == pytest.approx(-100 / 980)
+    assert p_value == pytest.approx(stats.chi2_contingency([[0, 20], [100, 880]], correction=False).pvalue, rel=0.01)

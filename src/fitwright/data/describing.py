@@ -55,6 +55,7 @@ class Speller:
         assert self.raw is not None
         found = self.raw.match(name)
         cell = None if found is None else plain(self.raw.columns[found][row])
+        cell = float(f"{cell:.7g}") if isinstance(cell, float) and abs(cell) < 1e6 else cell
         return "" if cell is None else tidy(as_spelled(cell))
 
     def gaps(self, name: str, values: np.ndarray) -> list[str]:

@@ -98,13 +98,13 @@ def _is_apart(rates: Rates, quantity: _Quantity, mask: np.ndarray, tests: int) -
     some, others, values = mask & quantity.among, ~mask & quantity.among, quantity.values
     if min(np.count_nonzero(some), np.count_nonzero(others)) < FEWEST_ROWS:
         return False
-    gap = rates.contrast(values, some, others)
+    gap, p_value = rates.contrast(values, some, others)
     if values.dtype == bool:
         low, high = sorted((values[some].mean(), values[others].mean()))
-        matters = abs(gap.value) >= LEAST_GAP or low < LEAST_RATIO * high
+        matters = abs(gap) >= LEAST_GAP or low < LEAST_RATIO * high
     else:
-        matters = abs(gap.value) >= LEAST_DEVIATIONS * values[some | others].std()
-    return bool(matters and gap.p_value * tests < FALSE_ALARMS)
+        matters = abs(gap) >= LEAST_DEVIATIONS * values[some | others].std()
+    return bool(matters and p_value * tests < FALSE_ALARMS)
 
 
 def _quantities(meaning: Meaning, sample: Sample) -> Iterator[_Quantity]:

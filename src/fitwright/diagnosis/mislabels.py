@@ -11,7 +11,7 @@ from fitwright.explanation.sample import Sample, some_rows
 from fitwright.model.meaning import Meaning
 from fitwright.problem.target import NUMBERS, Task
 
-MOST_ROWS, MOST_CELLS = 1000, 8
+MOST_ROWS, MOST_CELLS = 1000, 6
 LIKELY_WRONG = 0.25  # the label's probability, as a share of the likeliest class's
 FAR = 3.0  # half-widths of the row's interval
 LEAST_SHARE, MOST_SHARE = 0.015, 0.26

@@ -1,5 +1,6 @@
 """Means over some of the rows, with intervals and tests that allow for weights, groups and time."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,9 +39,12 @@ class Rates:
         margin = mean.margin * (1 + 2 / (count - 1)) if count >= FEWEST_ROWS else np.nan
         return Rate(mean.value, mean.value - margin, mean.value + margin, count)
 
-    def contrast(self, values: np.ndarray, some: np.ndarray, others: np.ndarray) -> Estimate:
-        """Noise is measured about the mean of both, so that a few rows which happen to agree prove nothing."""
-        masses = self._cases.masses
+    def contrast(self, values: np.ndarray, some: np.ndarray, others: np.ndarray) -> tuple[float, float]:
+        """The difference between two means, and its p-value."""
+        masses, both = self._cases.masses, some | others
         pulls = masses * (some / np.mean(masses * some) - others / np.mean(masses * others))
-        influence = pulls * (values - self._mean(values, some | others).value)
-        return self._clusters.of_mean(float(influence.mean()), influence)
+        deviations = values - self._mean(values, both).value
+        gap = self._clusters.of_mean(float(np.mean(pulls * deviations)), pulls * deviations)
+        # A few rows that happen to agree show little noise of their own, so that of all the rows is a floor.
+        floor = np.linalg.norm(pulls) / len(pulls) * np.sqrt(np.mean(deviations[both] ** 2))
+        return gap.value, max(gap.p_value, math.erfc(abs(gap.value) / (math.sqrt(2) * floor)) if floor else 1.0)

@@ -104,7 +104,7 @@ def weak_slices(probe: Probe, sample: Sample, ranked: Sequence[int]) -> Slices |
                 capped[inside].mean() / usual[inside].mean() * usual[others].mean() / (capped[others].mean() + 1e-12)
             )
             within, without = rates.of(losses, inside), rates.of(losses, others)
-            is_clear = height > 0 and rates.contrast(excess, inside, others).p_value * count < FALSE_ALARMS
+            is_clear = height > 0 and rates.contrast(excess, inside, others)[1] * count < FALSE_ALARMS
             if is_clear and ratio > LEAST_RATIO and within.value > LEAST_RATIO * without.value:
                 break
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitwright.data.table import Column, Table
 from fitwright.model.model import Model
-from fitwright.problem.target import ONE_CLASS, Task
+from fitwright.problem.target import Task
 
 BLOCK_CELLS = 2_000_000
 CELL_NANOSECONDS = 15.0  # to make, clean and encode one
@@ -77,8 +77,7 @@ class Probe:
         meaning = self.model.meaning
         if not meaning.target.labels:
             return values / [1.0 if units.is_logged else units.scale for units in meaning.units]
-        logs = np.log(np.maximum(values, 1e-12))
         if meaning.task is Task.MULTILABEL:
-            return logs - np.log(np.maximum(1 - values, 1e-12))
-        assert meaning.task in ONE_CLASS
+            return np.log(np.maximum(values, 1e-12) / np.maximum(1 - values, 1e-12))
+        logs = np.log(np.maximum(values, 1e-300))
         return logs - logs.mean(axis=1, keepdims=True)

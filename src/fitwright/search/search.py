@@ -72,7 +72,8 @@ def search(course: Course, allowance: Allowance) -> Found:
     elif len(course.unlabelled):
         why = unfit or ("validation showed no gain" if workspace.taught else "there was too little time")
         notes.append(f"The unlabelled rows were not used: {why}.")
-    return replace(found, progress=tuple(policy.progress), notes=(*notes, *found.notes), interrupted=interrupted)
+    progress = (*policy.progress, (time.monotonic() - policy.started, float(losses(found.blended).mean())))
+    return replace(found, progress=progress, notes=(*notes, *found.notes), interrupted=interrupted)
 
 
 def _is_taught(recipe: Recipe) -> bool:
