@@ -66,7 +66,7 @@ def reasons(options: argparse.Namespace) -> None:
         started = time.perf_counter()
         model.explain(row)
         times.append(1000 * (time.perf_counter() - started))
-    print(json.dumps({"median_ms": round(float(np.median(times)), 1), "slowest_ms": round(max(times), 1)}))
+    print(json.dumps({f"ms at {share}%": round(float(np.percentile(times, share)), 1) for share in (50, 95, 100)}))
 
     probe, cells, output = Probe.of(core), read_cells(core, rows[:30], DEFAULTS, 30), core.meaning.terms.positive
     outputs = np.full(len(cells), output)

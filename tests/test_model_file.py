@@ -128,3 +128,11 @@ def test_predicting_imports_no_training_library(task):
     )
     paths = [FIXTURES / f"format_1_{task}.{ending}" for ending in ("fw", "parquet")]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True) == "set()\n"
+
+
+def test_a_stored_model_still_explains_and_knows_its_training_rows():
+    path = FIXTURES / "format_2_explained.fw"
+    stored = pl.read_parquet(path.with_suffix(".parquet"))
+    assert fitwright.explain(path, stored)["contribution_size"].to_list() == pytest.approx(stored["why_size"].to_list())
+    with pytest.raises(InputError, match="most or all"):
+        fitwright.report(path, stored)

@@ -52,7 +52,7 @@ def by_sensitivity(probe: Probe, cells: np.ndarray) -> list[int]:
     return [probe.used[at] for at in np.argsort(-np.array(moves), kind="stable")]
 
 
-def importances(probe: Probe, sample: Sample, criterion: Criterion, threads: int) -> Importances:
+def importances(probe: Probe, sample: Sample, criterion: Criterion) -> Importances:
     columns = probe.used if len(probe.used) <= MOST_COLUMNS + 1 else by_sensitivity(probe, sample.cells)
     rest = columns[MOST_COLUMNS:] if len(columns) > MOST_COLUMNS + 1 else []
     groups = [[at] for at in columns[: len(columns) - len(rest)]] + [rest] * bool(rest)
@@ -72,7 +72,7 @@ def importances(probe: Probe, sample: Sample, criterion: Criterion, threads: int
         effects = zip(*(each.effects for each in found), strict=True)
         return Estimate(float(np.mean([each.value for each in found])), tuple(np.mean(way, axis=0) for way in effects))
 
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(probe.threads) as pool:
         whole, *shuffled = pool.map(estimate, [[], *groups])
     rises = [whole - each if criterion.higher_is_better else each - whole for each in shuffled]
     strongest = max((rise.value for rise in rises), default=0.0)

@@ -1,6 +1,7 @@
 """Pairs of columns in which the effect of one depends on the other."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -17,10 +18,11 @@ from fitwright.problem.criteria import criterion_named
 from fitwright.problem.target import Task
 
 NANOSECONDS = 3e8  # of estimated work
-MOST_COLUMNS, MOST_LISTED, MOST_DRAWN = 8, 5, 2
-FEWEST_ROWS, MOST_ROWS = 100, 1000
+MOST_COLUMNS, MOST_LISTED, MOST_DRAWN = 8, 4, 2
+FEWEST_ROWS, MOST_ROWS = 64, 1000
 LINES = 3
-TEST_NANOSECONDS, DONORS, LUCK = 1e8, 3, 0.004
+TEST_NANOSECONDS, LUCK = 1e8, 0.004
+DONORS, SLOW_NANOSECONDS = 3, 2e4  # a slower model gets one donor for each row
 STRONG = 0.03  # a blend that learned from separate effects shows less
 
 
@@ -63,9 +65,15 @@ def interactions(
         return float(((neither - first - second + both) ** 2).sum() / (4 * count) / neither.var(axis=0).sum())
 
     shares = {pair: min(share(pair, each) for each in scales) for pair in pairs}
+    pairs = sorted(pairs, key=lambda pair: -shares[pair])[:MOST_LISTED]
+
+    def counts(pair: tuple[int, int]) -> bool:
+        return shares[pair] >= STRONG and (sample is None or _holds_up(probe, sample, pair))
+
+    with ThreadPoolExecutor(probe.threads) as pool:
+        verdicts = list(pool.map(counts, pairs))
     found: list[Interaction] = []
-    for pair in sorted(pairs, key=lambda pair: -shares[pair])[:MOST_LISTED]:
-        is_strong = shares[pair] >= STRONG and (sample is None or _holds_up(probe, sample, pair))
+    for pair, is_strong in zip(pairs, verdicts, strict=True):
         is_drawn = is_strong and sum(each.is_strong for each in found) < MOST_DRAWN
         names = probe.columns[pair[0]].name, probe.columns[pair[1]].name
         found.append(
@@ -83,17 +91,18 @@ def _swapped(rows: np.ndarray, donors: np.ndarray, columns: tuple[int, ...]) -> 
 def _holds_up(probe: Probe, sample: Sample, pair: tuple[int, int]) -> bool:
     """Whether the labels side with the pair's joint part, once that is taken out of the held-out answers."""
     meaning, random = probe.model.meaning, np.random.default_rng(0)
-    rows = some_rows(len(sample), np.clip(TEST_NANOSECONDS / sample.nanoseconds / (6 * DONORS), 500, 5000))
+    times = DONORS if sample.nanoseconds < SLOW_NANOSECONDS else 1
+    rows = some_rows(len(sample), np.clip(TEST_NANOSECONDS / sample.nanoseconds / (6 * times), 100 + 150 * times, 5000))
     cells, cases = sample.cells[rows], sample.cases.take(rows)
     scores = sample.rescore(cells, rows)
 
     def joint_part() -> np.ndarray:
-        mine, places = np.tile(cells, (DONORS, 1)), np.tile(rows, DONORS)
+        mine, places = np.tile(cells, (times, 1)), np.tile(rows, times)
         donors = _swapped(random.permutation(mine), random.permutation(mine), pair[:1])
         first, second, both = (
             sample.rescore(_swapped(mine, donors, swap), places) for swap in (pair[:1], pair[1:], pair)
         )
-        return scores + (both - first - second).reshape(DONORS, *scores.shape).mean(axis=0)
+        return scores + (both - first - second).reshape(times, *scores.shape).mean(axis=0)
 
     # Two independent estimates, or the noise of taking one out would itself seem to need putting back.
     without, part = scores - joint_part(), joint_part()

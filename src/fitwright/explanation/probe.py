@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fitwright.data.table import Column, Table
+from fitwright.machine import usable_cores
 from fitwright.model.model import Model
 from fitwright.problem.target import Task
 
@@ -52,6 +53,10 @@ class Probe:
     def nanoseconds_with(self, blend_nanoseconds: float) -> float:
         cells = len(self.columns) + 3 * len(self.model.meaning.prior)
         return blend_nanoseconds + CELL_NANOSECONDS * cells + 200
+
+    @property
+    def threads(self) -> int:
+        return min(self.model.record.budget.threads or usable_cores(), usable_cores())
 
     @property
     def block_rows(self) -> int:

@@ -16,6 +16,7 @@ from fitwright.explanation.probe import Probe
 ROW_NANOSECONDS = 4.4e7  # of estimated work, were a row to differ from the reference in every column
 MOST_ORDERS = 64  # for each reference row, at an effort of 1
 STAND_IN_ORDERS = 16  # for each real one
+MOST_STAND_IN_STEPS = 8_000_000  # beyond it, they would take too much memory
 ALWAYS_EXACT = 6  # columns
 MOST_EXACT = 16
 MOST_ANSWERS = 50_000  # at once
@@ -55,10 +56,8 @@ class Shapley:
     def contributions(self, cells: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """For each row, to its one of the `outputs`. Shaped like `cells`."""
         found = np.zeros(cells.shape)
-        step, share = (
-            max(min(self.probe.block_rows, MOST_ANSWERS) // max(self.answers_a_row, 1), 1),
-            self._exact if self.is_exact else self._sampled,
-        )
+        step = max(min(self.probe.block_rows, MOST_ANSWERS) // max(self.answers_a_row, 1), 1)
+        share = self._exact if self.is_exact else self._sampled
         for start in range(0, len(cells) if self.probe.used else 0, step):
             rows = slice(start, start + step)
             found[rows, self.probe.used] = share(cells[rows], outputs[rows])
@@ -103,7 +102,7 @@ class Shapley:
     def _sampled(self, cells: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         orders, ways = self._orders[0], self._ways(cells, outputs)
         shares = _credited(ways, orders).mean(axis=(1, 2))
-        if not self.probe.model.meaning.target.labels:
+        if not self.probe.model.meaning.target.labels or STAND_IN_ORDERS * self.answers_a_row > MOST_STAND_IN_STEPS:
             return shares
         # Most of the error comes from the bend of probabilities. A stand-in that adds up in log-odds has the same
         # bend and costs next to nothing, so its own error in these orders can be measured, and taken off.

@@ -65,9 +65,7 @@ def _balance(profile: Profile) -> Iterator[Finding]:
     if (balance := profile.balance) is None:
         return
     name, labelled = quote(balance.target), profile.rows - balance.blanks
-    if (sum(count > 0 for _, count in balance.classes) == 1 and balance.task != Task.MULTILABEL) or profile.columns[
-        0
-    ].distinct < 2:
+    if balance.task != Task.MULTILABEL and profile.columns[0].distinct < 2:
         yield Finding(
             "serious", "one_answer", f"{name} never varies.", "Add rows with other answers.", (balance.target,)
         )

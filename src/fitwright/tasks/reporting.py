@@ -27,7 +27,6 @@ from fitwright.explanation.importance import by_sensitivity, importances
 from fitwright.explanation.interactions import interactions
 from fitwright.explanation.probe import Probe
 from fitwright.explanation.sample import Sample, some_rows
-from fitwright.machine import usable_cores
 from fitwright.model.model import Model
 from fitwright.problem.target import NUMBERS, Task
 from fitwright.reports.findings import screening_notes, without_cells
@@ -37,10 +36,10 @@ from fitwright.tasks.excerpt import most_rows
 from fitwright.tasks.explaining import read_cells
 from fitwright.tasks.judged_rows import queries_of, read_for, sample_of
 from fitwright.tasks.memory import Memory
-from fitwright.tasks.supervised import remembered
+from fitwright.tasks.remembering import remembered
 
 MOST_EFFECTS = 6
-COMPLEXITY_SECONDS, LEARNING_SECONDS = 2.0, 1.3
+COMPLEXITY_SECONDS, LEARNING_SECONDS = 2.0, 1.1
 NO_ROWS = "needs labelled rows, and a saved model holds none. Give its training data, or other rows."
 
 
@@ -111,8 +110,7 @@ def _of_sample(
     meaning, cases, answers = model.meaning, sample.cases, sample.answers
     assert sample.speller.raw is not None
     fairness, shifted = audits(probe, sample, sensitive), _mismatch(probe, model, sample, wishes, memory)
-    threads = min(model.record.budget.threads or usable_cores(), usable_cores())
-    importance = importances(probe, sample, smooth_criterion(meaning, model.criterion), threads)
+    importance = importances(probe, sample, smooth_criterion(meaning, model.criterion))
     strongest = [each.column for each in importance.columns if each.column is not None]
     ranked = [model.schema.names.index(name) for name in strongest]
     criterion = stated_criterion(meaning, model.criterion)

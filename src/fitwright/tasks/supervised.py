@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fitwright.data.spelling import listing
-from fitwright.errors import InputError
-from fitwright.evaluation.deciding import Judge, stated_criterion
+from fitwright.evaluation.deciding import Judge
 from fitwright.evaluation.own_criterion import own_criterion
 from fitwright.explanation.probe import Probe
 from fitwright.explanation.reference import typical_rows
@@ -24,7 +22,6 @@ from fitwright.problem.criteria import criterion_named
 from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
 from fitwright.reports.findings import screening_notes
-from fitwright.reports.progress import Progress
 from fitwright.search.roster import check_request, known_learners
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
 from fitwright.tasks.memory import Memory
@@ -112,30 +109,6 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
     notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
     return Run(model, findings, tuple(dict.fromkeys(notes))), memory
-
-
-def remembered(model: Model, data: Any, memory: Memory | None) -> tuple[Memory | None, tuple[str, ...]]:
-    """If this is the data that the model learned from, its memory, made again if need be. Also the notes."""
-    record = model.record
-    try:
-        training = read_training_table(data, record.problem, record.budget.seed, record.budget.seconds)
-    except InputError:
-        return None, ()
-    if training.fingerprint() != record.fingerprint:
-        return None, ()
-    if memory:
-        return memory, training.notes
-    budget, plan = record.budget, replace(record.cautious.plan, learns_sealed=False)
-    judge = Judge(model.meaning, stated_criterion(model.meaning, model.criterion))
-    known, sealed = known_learners((), budget.learners), sealed_test(training, record.problem, budget, None)[0]
-    if own := sorted({recipe.learner for recipe in plan.recipes} - known.keys()):
-        raise InputError(
-            f"A report on the training rows must train {listing(own)} again, which a saved model does not hold. "
-            "Give other labelled rows, or pass report= to fit."
-        )
-    job = Assignment(training, judge, record.problem, budget, known, sealed, [], True, 0.0, Progress(0, None, True))
-    learned = learn(job, training.innocent, math.inf, replace(record.cautious, plan=plan))
-    return Memory.of(training, model.schema, learned.trace), training.notes
 
 
 def _judge(training: TrainingTable, own: Callable[..., Any] | None) -> tuple[Judge, float]:
