@@ -50,6 +50,8 @@ def draw(summary: pl.DataFrame, path: Path) -> None:
         axes.plot(runs["fit_s"], runs["loss_ratio"], marker=marker, label=peer)
     axes.set(xscale="log", xlabel="Median time to fit, seconds", ylabel="Loss ratio (lower is better)")
     axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
