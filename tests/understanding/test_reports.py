@@ -42,7 +42,10 @@ def test_each_task_gets_the_sections_that_suit_it(fitted):
 
 @pytest.mark.parametrize("fitted", ["2,000 columns"], indirect=True)
 def test_one_column_in_two_thousand_is_found(fitted):
-    assert fitted.report.to_dict()["importance"]["columns"][0]["column"] == "gene_1234"
+    first, *_, rest = fitted.report.to_dict()["importance"]["columns"]
+    assert first["column"] == "gene_1234"
+    assert rest["column"] is None
+    assert rest["low"] < 0.02  # the other columns are noise, however well the model memorised them
 
 
 @pytest.mark.parametrize("validation", [{}, {"time": "day"}, {"group": "shop"}])

@@ -62,11 +62,15 @@ def importances(probe: Probe, sample: Sample, criterion: Criterion) -> Importanc
     cells, clusters, meaning = sample.cells[rows], Clusters(sample.cases.take(rows)), probe.model.meaning
     random = np.random.default_rng(0)
     donors = np.concatenate([random.permutation(len(rows)) for _ in range(shuffles)])
+    # Most of a row that a model learned from would bring back what it memorised, so those come from the same fold.
+    folds = np.zeros(len(rows)) if sample.folds is None else sample.folds[rows]
+    places = np.argsort(np.argsort(folds, kind="stable"))
+    fellows = np.concatenate([np.lexsort((random.random(len(rows)), folds))[places] for _ in range(shuffles)])
 
     def estimate(group: list[int]) -> Estimate:
         times = shuffles if group else 1
         changed = np.tile(cells, (times, 1))
-        changed[:, group] = cells[:, group][donors[: len(changed)]]
+        changed[:, group] = cells[:, group][(fellows if len(group) > 1 else donors)[: len(changed)]]
         scores = np.split(sample.rescore(changed, np.tile(rows, times)), times)
         found = [clusters.estimate(criterion, meaning.answers(each)) for each in scores]
         effects = zip(*(each.effects for each in found), strict=True)

@@ -18,6 +18,7 @@ class Sample:
     # The scores of such models for changed cells, given which of these rows each was changed from.
     rescore: Callable[[np.ndarray, np.ndarray], np.ndarray]
     nanoseconds: float  # to rescore one row
+    folds: np.ndarray | None = None  # rows that share a number here were held out together
 
     def __len__(self) -> int:
         return len(self.cases)

@@ -49,4 +49,5 @@ class Memory:
             Speller(self.raw.take(rows), self.numbers[rows], shows_rows),
             lambda cells, places: folds.scores(probe.encoded(cells), rows[places]),
             probe.nanoseconds_with(folds.nanoseconds),
+            folds.dealings[0][0][rows] if folds.dealings else None,
         )
