@@ -21,7 +21,7 @@ from fitwright.data.json_rows import read_json
 from fitwright.data.raw import DEFAULTS, IN_MEMORY, RawTable, ReadOptions
 from fitwright.errors import InputError
 
-__all__ = ["RawTable", "ReadOptions", "local_file", "read_batches", "read_raw"]
+__all__ = ["RawTable", "ReadOptions", "read_batches", "read_raw"]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -60,7 +60,7 @@ def _parts(data: Any, options: ReadOptions, expect: Sequence[str], rows: int | N
             else:
                 yield from_memory(data, expect)
         return
-    path = local_file(data)
+    path = _local_file(data)
     with _explained(path.name):
         with path.open("rb") as file:
             start = file.read(4)
@@ -85,7 +85,7 @@ def _text_parts(path: Path, is_json: bool, options: ReadOptions, expect: Sequenc
         yield replace(part, notes=guess + part.notes)
 
 
-def local_file(given: Any) -> Path:
+def _local_file(given: Any) -> Path:
     text = os.fsdecode(given)
     if "://" in text:
         raise InputError(f"{text} is a web address, and only local files are read. Download it first.")

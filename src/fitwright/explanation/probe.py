@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from fitwright.data.table import Column, Table
-from fitwright.machine import usable_cores
 from fitwright.model.model import Model
 from fitwright.problem.target import Task
 
@@ -56,7 +55,7 @@ class Probe:
 
     @property
     def threads(self) -> int:
-        return min(self.model.record.budget.threads or usable_cores(), usable_cores())
+        return self.model.record.budget.cores
 
     @property
     def block_rows(self) -> int:

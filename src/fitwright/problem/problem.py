@@ -9,6 +9,7 @@ from fitwright.cleaning.plan import Cleaning
 from fitwright.data.raw import ReadOptions
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
+from fitwright.machine import usable_cores
 from fitwright.problem.stakes import Stakes
 from fitwright.problem.target import Task
 from fitwright.problem.validation import Validation
@@ -75,6 +76,10 @@ class Budget:
                 raise InputError(f"{option} must be a whole number above 0, not {count!r}.")
         if not (isinstance(self.seed, int) and 0 <= self.seed < 2**63):
             raise InputError(f"--seed must be a whole number, 0 or more, not {self.seed!r}.")
+
+    @property
+    def cores(self) -> int:
+        return min(self.threads or usable_cores(), usable_cores())
 
 
 def check_choice(what: str, given: object, choices: list[str]) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from fitwright.features.step import Matrix
 from fitwright.learners.learner import Learner, Shape, always
-from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.record import Plan
 from fitwright.problem.folds import Fold
@@ -35,7 +34,7 @@ class Course:
 
     @property
     def threads(self) -> int:
-        return min(self.budget.threads or usable_cores(), usable_cores())
+        return self.budget.cores
 
     @property
     def wants_one_classic(self) -> bool:

@@ -46,8 +46,9 @@ def judged(model: Model, raw: RawTable, options: ReadOptions) -> Judged:
         cells.append(cells_of(part.batch.read, model.schema.names, part.rows))
         start += part.batch.table.rows
     cases, answers, notes = answer_labelled(model, parts)
-    seen = model.sketch.share_seen(model.needed(np.concatenate(cells)), cases.truth) if model.sketch else 0.0
-    return Judged(np.concatenate(places), np.concatenate(cells), cases, answers, notes, seen)
+    joined = np.concatenate(cells)
+    seen = model.sketch.share_seen(model.needed(joined), cases.truth) if model.sketch else 0.0
+    return Judged(np.concatenate(places), joined, cases, answers, notes, seen)
 
 
 def sample_of(
