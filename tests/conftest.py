@@ -1,11 +1,14 @@
+import os
 import sys
 
 import pytest
+from browsing import CHROMIUM, OFFLINE
 from tables import ONCE, mixed
 
 import fitwright
 from fitwright import cli
 
+os.environ.update(ORT_DISABLE_TELEMETRY="1", MLFLOW_DISABLE_TELEMETRY="true")
 TASKS = ["binary", "multiclass", "regression"]
 
 
@@ -37,3 +40,19 @@ def command(capsys, monkeypatch, tmp_path):
         return (ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def tab(browser):
+    yield (page := browser.new_page())
+    page.close()

@@ -26,8 +26,9 @@ def test_examples_run(page, command, compiled):
             exec(re.sub(r"seconds=\d+", "seconds=1", code), {})
             continue
         for line in code.splitlines():
-            _, _, verb, *arguments = shlex.split(line)
-            status, out, errors = command(verb, *arguments, *["--seconds", 1] * (verb == "fit"))
+            _, _, *arguments = shlex.split(line)
+            is_timed = arguments[0] == "fit" or arguments[:2] in (["store", "init"], ["store", "update"])
+            status, out, errors = command(*arguments, *["--seconds", 1] * is_timed)
             assert status == 0, errors
             assert out
 
@@ -40,7 +41,8 @@ def test_links_lead_somewhere():
 
 def test_every_option_is_in_the_manual():
     manual = "".join(map(text_of, PAGES))
-    commands = typer.main.get_command(app).commands.values()
+    verbs = typer.main.get_command(app).commands
+    commands = [*verbs.values(), *verbs["store"].commands.values()]
     options = {name for each in commands for parameter in each.params for name in parameter.opts}
     assert not {name for name in options if name.startswith("--") and name not in manual}
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from fitwright.api.verbs import (
     compare,
+    drift,
     evaluate,
     explain,
+    export,
     fit,
     init,
     inspect,
@@ -22,16 +24,21 @@ from fitwright.version import VERSION as __version__
 if TYPE_CHECKING:
     from fitwright.api.estimators import AutoClassifier, AutoRegressor
     from fitwright.api.model import Model
+    from fitwright.api.store import Store
+    from fitwright.serving.server import serve
 
 __all__ = [
     "AutoClassifier",
     "AutoRegressor",
     "InputError",
     "Model",
+    "Store",
     "__version__",
     "compare",
+    "drift",
     "evaluate",
     "explain",
+    "export",
     "fit",
     "init",
     "inspect",
@@ -40,11 +47,18 @@ __all__ = [
     "predict",
     "profile",
     "report",
+    "serve",
 ]
-_LATE = {"Model": "model", "AutoClassifier": "estimators", "AutoRegressor": "estimators"}
+_LATE = {
+    "AutoClassifier": "api.estimators",
+    "AutoRegressor": "api.estimators",
+    "Model": "api.model",
+    "Store": "api.store",
+    "serve": "serving.server",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LATE:
         raise AttributeError(f"module 'fitwright' has no attribute {name!r}")
-    return getattr(import_module(f"fitwright.api.{_LATE[name]}"), name)
+    return getattr(import_module(f"fitwright.{_LATE[name]}"), name)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fitwright.diagnosis.evidence import Evidence
     from fitwright.evaluation.contest import Contest
     from fitwright.model.model import Model
+    from fitwright.monitoring.drift import Drift
     from fitwright.profiling import profile
     from fitwright.reports.pages.page import Page
     from fitwright.reports.words import Finding
@@ -89,6 +90,34 @@ class Profile(_Document):
         described = plain_data.of(self._profile)
         del described["relations"]["scatter"]  # it holds rows, and is only for drawing
         return {"findings": plain_data.of(self.findings)} | described
+
+
+class DriftReport(_Document):
+    """Of new rows, from `Model.drift`."""
+
+    def __init__(self, found: "Drift", inputs: Iterable[Any]) -> None:
+        from fitwright.reports.drift import drift_findings, drift_text
+
+        def page() -> "Page":
+            from fitwright.reports.pages.drift_page import drift_page
+
+            return drift_page(found, self.findings)
+
+        findings, self._drift = drift_findings(found), found
+        super().__init__(findings, drift_text(found, findings), page, inputs)
+        self.drifted = found.drifted
+        """The input columns that drifted, those that the model relies on most first."""
+        self.alarm = found.alarm
+        """Whether anything did: a column, the columns jointly, or the predictions."""
+        self.score = found.measured.score if found.measured else found.estimated
+        """On these rows: measured if they have labels, and otherwise estimated. None if they are too few."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        from fitwright.reports.drift import headline
+
+        told = {"drifted": self.drifted, "alarm": self.alarm, "verdict": headline(self._drift), "score": self.score}
+        return plain_data.of(told | {"findings": self.findings}) | plain_data.of(self._drift)
 
 
 class Comparison:

@@ -28,7 +28,7 @@ from fitwright.tasks import new_data
 from fitwright.tasks.answer_frame import as_frame, check_top
 
 if TYPE_CHECKING:
-    from fitwright.api.documents import Report
+    from fitwright.api.documents import DriftReport, Report
     from fitwright.diagnosis.fairness import Audit
     from fitwright.tasks.explaining import Explainer
     from fitwright.tasks.memory import Memory
@@ -208,6 +208,36 @@ class Model:
         if out is not None:
             report.save(out)
         return report
+
+    def drift(self, data: Any, out: PathLike | None = None, *, against: Any = None, **reading: Any) -> "DriftReport":
+        """How new rows differ from the training rows, and the score to expect on them. They need no labels.
+
+        Args:
+            data: The new rows.
+            out: Where to write it as one HTML file.
+            against: Rows to compare with, in place of the training rows.
+        """
+        from fitwright.api.documents import DriftReport
+        from fitwright.tasks.drifting import drift
+
+        inputs = (data, against, *self._training_files, self._file)
+        check_page_output(out, inputs)
+        report = DriftReport(drift(self._core, data, reading_options(reading), against), inputs)
+        if out is not None:
+            report.save(out)
+        return report
+
+    def export(self, out: PathLike, format: str | None = None, data: Any = None, **reading: Any) -> dict[str, Any]:
+        """Writes the model as ONNX or as an MLflow folder, once that has been checked against `predict`.
+
+        Args:
+            out: A file that ends in .onnx, or a new folder for MLflow.
+            format: "onnx" or "mlflow". By default the name of `out` decides.
+            data: More rows to check on. For ONNX they also spell the categories that the model keeps as digests.
+        """
+        from fitwright.exporting.formats import export
+
+        return export(self._core, out, format, data, reading_options(reading), [*self._training_files, self._file])
 
     @property
     def _names(self) -> tuple[str, str]:

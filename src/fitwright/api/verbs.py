@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fitwright.errors import InputError
 
 if TYPE_CHECKING:
-    from fitwright.api.documents import Comparison, Profile, Report
+    from fitwright.api.documents import Comparison, DriftReport, Profile, Report
     from fitwright.api.model import Model
     from fitwright.model.record import Evaluation
 
@@ -136,10 +136,15 @@ def list_learners() -> list[dict[str, Any]]:
 
 
 def load(path: PathLike) -> "Model":
-    """Opens a model file. Nothing in the file is run."""
+    """Opens a model file, or the champion of a store. Nothing in it is run."""
     from fitwright.api.model import Model
     from fitwright.model import file
 
+    if (Path(path).expanduser() / "store.sqlite").is_file():
+        from fitwright.api.store import Store
+
+        with Store(path) as store:
+            return store.model()
     return Model(file.load(os.fspath(path)), file=path)
 
 
@@ -163,6 +168,16 @@ def explain(model: "PathLike | Model", data: Any, out: PathLike | None = None, *
 def report(model: "PathLike | Model", data: Any = None, out: PathLike | None = None, **options: Any) -> "Report":
     """`Model.report` for a model or its file."""
     return opened(model).report(out, data=data, **options)
+
+
+def drift(model: "PathLike | Model", data: Any, out: PathLike | None = None, **options: Any) -> "DriftReport":
+    """`Model.drift` for a model or its file."""
+    return opened(model).drift(data, out, **options)
+
+
+def export(model: "PathLike | Model", out: PathLike, **options: Any) -> dict[str, Any]:
+    """`Model.export` for a model or its file."""
+    return opened(model).export(out, **options)
 
 
 def compare(

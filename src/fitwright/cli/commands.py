@@ -1,7 +1,6 @@
 """The commands. Results go to standard output; progress and findings go to standard error."""
 
 import io
-import json
 import shlex
 import sys
 from pathlib import Path
@@ -11,7 +10,19 @@ import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import cleaning, reading, reporting, stating
+from fitwright.cli import cleaning, deploying, reading, reporting, stating, storing
+from fitwright.cli.output import (
+    Data,
+    Json,
+    ModelFile,
+    PageFile,
+    TableFile,
+    Targets,
+    json_option,
+    show,
+    show_document,
+    show_result,
+)
 from fitwright.cli.sharing import with_options
 from fitwright.errors import InputError
 from fitwright.version import VERSION
@@ -23,14 +34,6 @@ app = typer.Typer(
     rich_markup_mode=None,  # plain help starts in a fraction of the time
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-
-Data = Annotated[
-    str, Argument(metavar="DATA", help="A CSV, TSV, Excel, Parquet or JSON Lines file.", show_default=False)
-]
-ModelFile = Annotated[str, Argument(metavar="MODEL", help="A file that fit wrote.", show_default=False)]
-TableFile = Annotated[str, Option(metavar="FILE", help="A .csv, .tsv, .xlsx, .parquet or .jsonl file to write.")]
-PageFile = Annotated[str | None, Option("--out", "--report", metavar="FILE.html", help="Also write it as a page.")]
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,10 +49,6 @@ def _fitwright(
     """From a raw table to a tested model and its predictions."""
 
 
-def _json_option(as_json: Json = False) -> None:
-    """Comes last in every command's help."""
-
-
 @app.command()
 @with_options(
     stating.problem_options,
@@ -60,11 +59,11 @@ def _json_option(as_json: Json = False) -> None:
     cleaning.options,
     reading.options,
     reading.training_options,
-    _json_option,
+    json_option,
 )
 def fit(
     data: Data,
-    target: Annotated[list[str] | None, Option(metavar="COL", help="The column to predict. Repeatable.")] = None,
+    target: Targets = None,
     out: Annotated[
         str | None, Option(metavar="MODEL", help="Where to save the model. By default, a new .fw file here.")
     ] = None,
@@ -78,7 +77,7 @@ def fit(
     options["kinds"] = reading.parse_kinds(options["kinds"])
     model = verbs.fit(data, target, seconds=seconds, out=out, **options)
     saved = " and ".join(filter(None, (out, options["report"])))
-    _print(
+    show(
         model.to_dict() | {"model": out, "report": options["report"]}
         if as_json
         else f"{model.summary()}\n\nSaved {saved}"
@@ -93,7 +92,7 @@ def _unused_name(data: str) -> str:
 
 
 @app.command()
-@with_options(reading.options, _json_option)
+@with_options(reading.options, json_option)
 def predict(
     model: ModelFile,
     data: Data,
@@ -111,11 +110,11 @@ def _print_written(written: dict[str, Any], out: str, as_json: bool) -> None:
 
     for note in written["notes"]:
         print(words.printable(words.paragraph(note)), file=sys.stderr)
-    _print(written | {"out": out} if as_json else text.written(written["rows"], written["rows_with_notes"], out))
+    show(written | {"out": out} if as_json else text.written(written["rows"], written["rows_with_notes"], out))
 
 
 @app.command()
-@with_options(reading.options, _json_option)
+@with_options(reading.options, json_option)
 def evaluate(
     model: ModelFile,
     data: Data,
@@ -127,11 +126,11 @@ def evaluate(
     evaluation = verbs.evaluate(model, data, criterion=criterion, **options)
     from fitwright.reports import plain_data, text, words
 
-    _print(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
+    show(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
 
 
 @app.command()
-@with_options(reporting.explain_options, reading.options, _json_option)
+@with_options(reporting.explain_options, reading.options, json_option)
 def explain(model: ModelFile, data: Data, out: TableFile, **options: Any) -> None:
     """Write the reasons for each row's answer, and contributions that add up to it."""
     as_json = options.pop("as_json")
@@ -139,7 +138,7 @@ def explain(model: ModelFile, data: Data, out: TableFile, **options: Any) -> Non
 
 
 @app.command()
-@with_options(reporting.options, reporting.page_options, reading.options, _json_option)
+@with_options(reporting.options, reporting.page_options, reading.options, json_option)
 def report(
     model: ModelFile,
     data: Annotated[
@@ -150,29 +149,25 @@ def report(
 ) -> None:
     """Explain and diagnose a saved model."""
     as_json = options.pop("as_json")
-    _print_document(verbs.report(model, data, out, **options), out, as_json)
+    show_document(verbs.report(model, data, out, **options), out, as_json)
 
 
 @app.command()
-@with_options(reporting.page_options, reading.options, reading.training_options, _json_option)
+@with_options(reporting.page_options, reading.options, reading.training_options, json_option)
 def profile(
     data: Data,
-    target: Annotated[list[str] | None, Option(metavar="COL", help="The column to predict. Repeatable.")] = None,
+    target: Targets = None,
     task: Annotated[str | None, Option(metavar="NAME", help="As for fit. Inferred by default.")] = None,
     out: PageFile = None,
     **options: Any,
 ) -> None:
     """Describe a table, and what is wrong with it."""
     as_json, options["kinds"] = options.pop("as_json"), reading.parse_kinds(options["kinds"])
-    _print_document(verbs.profile(data, target or None, out, task=task, **options), out, as_json)
-
-
-def _print_document(document: Any, out: str | None, as_json: bool) -> None:
-    _print(document.to_dict() | {"out": out} if as_json else str(document) + f"\n\nSaved {out}" * bool(out))
+    show_document(verbs.profile(data, target or None, out, task=task, **options), out, as_json)
 
 
 @app.command()
-@with_options(reading.options, _json_option)
+@with_options(reading.options, json_option)
 def compare(
     a: Annotated[str, Argument(metavar="A", help="A model file.", show_default=False)],
     b: Annotated[str, Argument(metavar="B", help="Another, of the same target.", show_default=False)],
@@ -183,18 +178,18 @@ def compare(
     """Test which of two models is better, on labelled rows that neither has seen."""
     as_json = options.pop("as_json")
     comparison = verbs.compare(a, b, data, criterion, **options)
-    _print(comparison.to_dict() if as_json else str(comparison))
+    show_result(comparison, as_json)
 
 
 @app.command()
 def inspect(model: ModelFile, as_json: Json = False) -> None:
     """Show a model's columns, members and score."""
     loaded = verbs.load(model)
-    _print(loaded.to_dict() if as_json else loaded.inspect())
+    show(loaded.to_dict() if as_json else loaded.inspect())
 
 
 @app.command()
-@with_options(reading.options, reading.training_options, _json_option)
+@with_options(reading.options, reading.training_options, json_option)
 def init(
     data: Data,
     target: Annotated[str | None, Option(metavar="COL", help="The column to predict.")] = None,
@@ -205,7 +200,7 @@ def init(
     as_json, options["kinds"] = options.pop("as_json"), reading.parse_kinds(options["kinds"])
     verbs.init(data, target, out, **options)
     next_step = shlex.join(["fitwright", "fit", data, "--problem", out])
-    _print({"out": out} if as_json else f"Wrote {out}. Edit it, then run: {next_step}")
+    show({"out": out} if as_json else f"Wrote {out}. Edit it, then run: {next_step}")
 
 
 @app.command()
@@ -214,11 +209,11 @@ def learners(as_json: Json = False) -> None:
     listed = verbs.list_learners()
     from fitwright.reports import text
 
-    _print({"learners": listed} if as_json else text.learner_list(listed))
+    show({"learners": listed} if as_json else text.learner_list(listed))
 
 
-def _print(result: str | dict[str, Any]) -> None:
-    print(result if isinstance(result, str) else json.dumps(result, allow_nan=False))
+app.add_typer(deploying.app)
+app.add_typer(storing.app, name="store")
 
 
 def main() -> None:
@@ -231,7 +226,7 @@ def main() -> None:
         _fail(str(error).strip(), 2)
     except SystemExit as ended:  # the parser has told its complaint, and exits while handling it
         if ended.code == 2 and "--json" in sys.argv and hasattr(ended.__context__, "format_message"):
-            _print({"error": ended.__context__.format_message()})  # type: ignore[union-attr]
+            show({"error": ended.__context__.format_message()})  # type: ignore[union-attr]
         raise
     except MemoryError:
         _fail("There was not enough memory. Close other programs, or use fewer rows or columns.", 1)
@@ -242,5 +237,5 @@ def _fail(message: str, status: int) -> None:
 
     print(printable(message), file=sys.stderr)
     if "--json" in sys.argv:
-        _print({"error": message})
+        show({"error": message})
     sys.exit(status)

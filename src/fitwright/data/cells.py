@@ -160,5 +160,11 @@ def typed_times(cells: Cells) -> np.ndarray | None:
     return None
 
 
+def times_of(seconds: np.ndarray, has_date: bool) -> Cells:
+    """Typed cells, from seconds since 1970 or since midnight."""
+    moments = np.round(seconds * 1e6).astype("M8[us]")
+    return moments if has_date else [each and each.time() for each in moments.tolist()]
+
+
 def _seconds(microseconds: pl.Series) -> np.ndarray:
     return microseconds.cast(pl.Float64).to_numpy() / 1e6

@@ -40,6 +40,17 @@ def measure(column: Column, value: float, digits: int = 4) -> str:
     return " ".join([moment.date().isoformat()] * column.has_date + [f"{moment:%H:%M}"] * column.has_clock)
 
 
+def typical_cell(column: Column, value: float | None) -> str | float | None:
+    """As a request would send it. A category's is its commonest level that is stored in clear."""
+    if column.levels:
+        return next(iter(column.clear_levels), None)
+    if value is None or math.isnan(value):
+        return None
+    return (
+        measure(column, value) if column.kind is Kind.TIME else float(round(value) if column.whole else f"{value:.4g}")
+    )
+
+
 @dataclass(frozen=True)
 class Speller:
     """Names a rare or identifying level by a row that has it, unless `shows_rows`."""

@@ -52,6 +52,7 @@ class NewRows:
     notes: dict[int, str]  # by row; a clean row has none
     unreadable: Mapping[str, Unreadable]  # by column
     source: str
+    unseen: Mapping[str, Counter[str]]  # by column, the rows of each category that training lacked
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,15 @@ class Tally:
 @dataclass(frozen=True)
 class _Findings:
     raw: RawTable
-    remarks: dict[int, list[str]]
-    unreadable: dict[str, Unreadable]
+    remarks: dict[int, list[str]] = field(default_factory=dict)
+    unreadable: dict[str, Unreadable] = field(default_factory=dict)
+    unseen: dict[str, Counter[str]] = field(default_factory=dict)
 
     def add(self, column: Column, cell: Any, trouble: Trouble, rows: list[int]) -> None:
         text = as_spelled(plain(cell))
         if trouble is Trouble.UNSEEN:
             self.remark(f"{column.name}: {quote(text)} was not seen in training", rows)
+            self.unseen.setdefault(column.name, Counter())[text] += len(rows)
             return
         is_ambiguous = trouble is Trouble.AMBIGUOUS
         problem = f"is ambiguous without {_OPTIONS[column.kind]}" if is_ambiguous else "is unreadable"
@@ -121,11 +124,15 @@ class _Findings:
 
 
 def read_new_rows(
-    schema: Schema, raw: RawTable, options: ReadOptions = DEFAULTS, optional: Collection[str] = ()
+    schema: Schema,
+    raw: RawTable,
+    options: ReadOptions = DEFAULTS,
+    optional: Collection[str] = (),
+    is_one_source: bool = True,
 ) -> NewRows:
     """Columns of kinds that have no values, such as identifiers, need not be present."""
-    locale = Locale(options.decimal, options.date_order, raw.separator == ";")
-    findings = _Findings(raw, {}, {})
+    locale = Locale(options.decimal, options.date_order, raw.separator == ";", is_one_source)
+    findings = _Findings(raw)
     needed = _needed_cells(schema, raw, optional)
     if options.missing:
         needed = [(replace(column, missing=column.missing + options.gaps), cells) for column, cells in needed]
@@ -136,7 +143,8 @@ def read_new_rows(
         values = {
             column.name: _read_many(cast.get(column.name, cells), column, locale, findings) for column, cells in needed
         }
-    return NewRows(Table(schema, values, raw.rows, raw.notes), findings.notes(), findings.unreadable, raw.name)
+    table = Table(schema, values, raw.rows, raw.notes)
+    return NewRows(table, findings.notes(), findings.unreadable, raw.name, findings.unseen)
 
 
 def _needed_cells(schema: Schema, raw: RawTable, optional: Collection[str]) -> list[tuple[Column, Cells]]:
@@ -249,7 +257,7 @@ def _convention(cell: Any, column: Column) -> str | None:
 def _refuse_other_locale(cells: Cells, unusual: list[Any], column: Column, locale: Locale, raw: RawTable) -> None:
     """A cell is never read by what its neighbours show, but they can show that it would be misread."""
     is_number = column.kind is Kind.NUMBER
-    if locale.decimal if is_number else locale.date_order:
+    if (locale.decimal if is_number else locale.date_order) or not locale.is_one_source:
         return
     trained = column.decimal or "." if is_number else column.date_order
     if all(_convention(cell, column) in (None, "", trained) for cell in unusual):

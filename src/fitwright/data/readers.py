@@ -50,6 +50,7 @@ class Locale:
     decimal: str | None = None
     date_order: str | None = None
     has_semicolons: bool = False
+    is_one_source: bool = True  # or else the rows were gathered from many, and show nothing about one another
 
 
 Reading = float | Trouble

@@ -31,7 +31,7 @@ def read_raw(data: Any, options: ReadOptions = DEFAULTS, expect: Sequence[str] =
     """The whole table. `expect` names columns that the caller wants, a hint for the header and the sheet."""
     if type(data) in (dict, list):
         return from_memory(data)
-    return _joined(list(_parts(data, options, expect, None)))
+    return joined(list(_parts(data, options, expect, None)))
 
 
 def read_batches(
@@ -130,7 +130,7 @@ def _sliced(table: RawTable, start: int, stop: int) -> RawTable:
     return replace(table, columns=columns, rows=min(stop, table.rows) - start, lines=lines)
 
 
-def _joined(parts: list[RawTable]) -> RawTable:
+def joined(parts: list[RawTable]) -> RawTable:
     if len(parts) == 1:
         return parts[0]
     columns: dict[str, Cells] = {}

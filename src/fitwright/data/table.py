@@ -55,6 +55,10 @@ class Column:
     def level_count(self) -> int:
         return len(self.levels)
 
+    @property
+    def clear_levels(self) -> tuple[str, ...]:
+        return tuple(level for level in self.levels if not level.startswith(DIGEST_PREFIX))
+
     @cached_property
     def codes(self) -> dict[str, float]:
         """The code of each level, by its digest or by the spelling that cells are compared in."""

@@ -24,7 +24,7 @@ def _holds_lists(cells: Cells) -> bool:
     return any(isinstance(cell, list | tuple | set | np.ndarray) for cell in cells[:_HEAD])
 
 
-def _as_text(cells: Cells, separator: str) -> Distinct:
+def tag_texts(cells: Cells, separator: str) -> Distinct:
     def joined(cell: Any) -> Any:
         if not isinstance(cell, list | tuple | set | np.ndarray):
             return cell
@@ -59,7 +59,7 @@ def separator_of(cells: Cells, is_stated: bool) -> str | None:
 
 
 def tag_column(cells: Cells, name: str, separator: str) -> TargetColumn:
-    found, spellings = _as_text(cells, separator), Counter[str]()
+    found, spellings = tag_texts(cells, separator), Counter[str]()
     for cell, count in zip(found.cells, found.counts(), strict=True):
         spellings.update(dict.fromkeys(_tags_in(cell, separator), count))
     commonest = {fold(tag): tag for tag, _ in sorted(spellings.items(), key=lambda pair: (pair[1], pair[0]))}
@@ -72,14 +72,14 @@ def tag_column(cells: Cells, name: str, separator: str) -> TargetColumn:
 
 
 def rows_with_other_tags(cells: Cells, target: TargetColumn) -> int:
-    found, known = _as_text(cells, target.separator), set(map(fold, target.labels))
+    found, known = tag_texts(cells, target.separator), set(map(fold, target.labels))
     is_other = [not known.issuperset(map(fold, _tags_in(cell, target.separator))) for cell in found.cells]
     return int(np.dot(is_other, found.counts()))
 
 
 def read_tags(cells: Cells, target: TargetColumn) -> np.ndarray:
     """0 or 1, shaped (rows, tags). A blank cell has no tag, and a tag that training never had is ignored."""
-    found, places = _as_text(cells, target.separator), {fold(tag): index for index, tag in enumerate(target.labels)}
+    found, places = tag_texts(cells, target.separator), {fold(tag): index for index, tag in enumerate(target.labels)}
     marks = np.zeros((len(found.cells), len(places)), np.float32)
     for row, cell in zip(marks, found.cells, strict=True):
         row[[places[tag] for tag in map(fold, _tags_in(cell, target.separator)) if tag in places]] = 1

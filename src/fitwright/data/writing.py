@@ -16,7 +16,7 @@ from typing import Any
 import polars as pl
 
 from fitwright.data.spelling import quote
-from fitwright.errors import InputError
+from fitwright.errors import InputError, StorageError
 
 PathLike = str | os.PathLike[str]
 
@@ -49,14 +49,54 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             temporary.unlink()
 
 
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """An empty folder to fill, which becomes `path` only if the block succeeds. What is put beside it is removed."""
+    check_new_folder(path)
+    final = _resolved(path)
+    try:
+        with tempfile.TemporaryDirectory(dir=final.parent, prefix=f".{final.name[:40]}.") as scratch:
+            (building := Path(scratch, "folder")).mkdir()
+            yield building
+            if final.exists():
+                final.rmdir()
+            building.rename(final)
+        sync_folder(final.parent)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def check_new_folder(path: PathLike) -> None:
+    final = _resolved(path)
+    try:
+        if final.exists() and not (final.is_dir() and not any(final.iterdir())):
+            raise InputError(f"{path} exists, so it was left alone. Choose a new folder.")
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+    if final == Path.cwd().resolve():
+        raise InputError(f"{path} is the folder that you are in. Name a new one inside it.")
+    if not final.parent.is_dir():
+        raise InputError(f"The folder that is to hold {path} does not exist. Create it, or choose another.")
+
+
+def sync_folder(path: Path) -> None:
+    """Makes a new name in it survive a loss of power. Windows needs and allows no such call."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _resolved(path: PathLike) -> Path:
     """Through links, so that a link keeps pointing at the file that is replaced."""
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - Path.expanduser may raise
 
 
-def _cannot_write(path: PathLike, error: Exception) -> InputError:
+def _cannot_write(path: PathLike, error: Exception) -> StorageError:
     reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-    return InputError(f"Cannot write {path}: {reason}. Free some space, or choose another place.")
+    return StorageError(f"Cannot write {path}: {reason}. Free some space, or choose another place.")
 
 
 def check_output(path: PathLike, inputs: Iterable[object] = ()) -> None:
@@ -125,12 +165,14 @@ def _defused(text: pl.Expr) -> pl.Expr:
 def _write_delimited(batches: Iterator[pl.DataFrame], path: Path, separator: str, is_gzip: bool) -> None:
     with path.open("wb") as raw, gzip.GzipFile("", "wb", 4, raw, mtime=0) if is_gzip else raw as file:
         for index, batch in enumerate(batches):
-            if index == 0 and batch.width:
-                header = pl.DataFrame([batch.columns], orient="row").select(_defused(pl.all()).name.keep())
-                file.write(header.write_csv(include_header=False, separator=separator).encode())
-            text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-            safe = batch.with_columns(_defused(text).name.keep())
-            file.write(safe.write_csv(include_header=False, separator=separator).encode())
+            file.write(delimited_bytes(batch, separator, with_header=index == 0))
+
+
+def delimited_bytes(batch: pl.DataFrame, separator: str, with_header: bool) -> bytes:
+    header = [pl.DataFrame([batch.columns], orient="row")] if with_header and batch.width else []
+    text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
+    safe = (each.with_columns(_defused(text).name.keep()) for each in (*header, batch))
+    return "".join(each.write_csv(include_header=False, separator=separator) for each in safe).encode()
 
 
 def _write_json_lines(batches: Iterator[pl.DataFrame], path: Path) -> None:

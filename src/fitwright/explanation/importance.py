@@ -35,8 +35,14 @@ class Importances:
 
 
 def by_sensitivity(probe: Probe, cells: np.ndarray) -> list[int]:
-    """The used columns, by how far swapping each moves the answers. That needs no labels, and few rows."""
-    count = int(np.clip(SCREENING_NANOSECONDS / probe.nanoseconds / max(len(probe.used), 1), 6, 200))
+    """The used columns, the most moving first."""
+    moves = sensitivities(probe, cells, SCREENING_NANOSECONDS)
+    return sorted(moves, key=lambda at: -moves[at])
+
+
+def sensitivities(probe: Probe, cells: np.ndarray, nanoseconds: float) -> dict[int, float]:
+    """How far swapping each used column moves the answers. That needs no labels, and few rows."""
+    count = int(np.clip(nanoseconds / probe.nanoseconds / max(len(probe.used), 1), 6, 200))
     random = np.random.default_rng(0)
     rows = cells[random.integers(len(cells), size=count)]
     before, moves = probe.additive(probe.values(rows)), []
@@ -49,7 +55,7 @@ def by_sensitivity(probe: Probe, cells: np.ndarray) -> list[int]:
             each[:, at] = random.choice(np.unique(cells[:2000, at]), count)
         after = probe.additive(probe.values(changed.reshape(-1, cells.shape[1]))).reshape(len(columns), *before.shape)
         moves += np.abs(after - before).mean(axis=(1, 2)).tolist()
-    return [probe.used[at] for at in np.argsort(-np.array(moves), kind="stable")]
+    return dict(zip(probe.used, moves, strict=True))
 
 
 def importances(probe: Probe, sample: Sample, criterion: Criterion) -> Importances:

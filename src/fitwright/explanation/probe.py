@@ -69,11 +69,12 @@ class Probe:
         return self.model.cautious.encoding.apply(self.cleaned(cells))
 
     def values(self, cells: np.ndarray) -> np.ndarray:
-        """What `predict` gives for each of `Meaning.outputs`: a probability, or a number in the target's units."""
+        """As `Meaning.central` gives them."""
         meaning, parts = self.model.meaning, []
         for start in range(0, len(cells), self.block_rows):
-            values = self.model.answers(self.cleaned(cells[start : start + self.block_rows]), None).values
-            parts.append(values[:, meaning.centres] if meaning.quantiles else values.reshape(len(values), -1))
+            parts.append(
+                meaning.central(self.model.answers(self.cleaned(cells[start : start + self.block_rows]), None))
+            )
         return np.concatenate(parts) if parts else np.zeros((0, len(meaning.outputs)))
 
     def additive(self, values: np.ndarray) -> np.ndarray:

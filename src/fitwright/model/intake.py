@@ -19,6 +19,7 @@ class Intake:
     cleaner: Cleaner
     roles: Roles
     optional: tuple[str, ...]  # columns that only suspected leaks need
+    spared: tuple[str, ...] = ()  # others that new rows may lack
 
     @classmethod
     def of(
@@ -44,17 +45,17 @@ class Intake:
     def cleaned(self, table: Table) -> tuple[Table, dict[int, str]]:
         """Also a note for each row that breaks a rule."""
         clean, notes = self.cleaner.apply(table)
-        if not self._leaked:
+        if not self.leaked:
             return clean, notes
         # A suspect that is filled in or one-hot would hide its absence, and the model would trust a made-up value.
         values = dict(clean.values)
-        for source, names in self._leaked.items():
+        for source, names in self.leaked.items():
             if (absent := np.isnan(table.values[source])).any():
                 values.update({name: np.where(absent, np.nan, values[name]) for name in names})
         return replace(clean, values=values), notes
 
     @cached_property
-    def _leaked(self) -> dict[str, set[str]]:
+    def leaked(self) -> dict[str, set[str]]:
         """What the steps make from each optional column."""
         read = {name for step in self.cleaner.steps for name in step.reads}.intersection(self.schema.names)
         return {name: self.cleaner.made_from([name]) for name in self.optional if name in read}

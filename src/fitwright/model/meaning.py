@@ -96,6 +96,11 @@ class Meaning:
         values = units.numbers(np.sort(scores[:, :outputs], axis=1) if outputs > 1 else scores[:, 0])
         return Answers(values, None if ends is None else units.numbers(ends))
 
+    def central(self, answers: Answers) -> np.ndarray:
+        """What `predict` gives for each of `outputs`: a probability, or a number in the target's units."""
+        values = answers.values
+        return values[:, self.centres] if self.quantiles else values.reshape(len(values), len(self.outputs))
+
     def read(self, raw: RawTable, options: ReadOptions) -> np.ndarray:
         """The truth of labelled rows as floats: NaN where there is none, and -1 for a class not in training."""
         if self.target.separator:

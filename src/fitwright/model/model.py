@@ -15,6 +15,7 @@ from fitwright.model.blend import Blend
 from fitwright.model.decision import Decision
 from fitwright.model.intake import Intake
 from fitwright.model.meaning import Meaning
+from fitwright.model.portrait import Portrait
 from fitwright.model.record import Record
 from fitwright.model.sketch import Sketch
 from fitwright.model.spread import Spread
@@ -75,10 +76,14 @@ class Model:
     roles: Roles = field(default_factory=Roles)
     reference: np.ndarray | None = None  # made-up typical rows of the schema's columns, which reasons are measured from
     sketch: Sketch | None = None  # of the training rows, in the columns that are not optional
+    portrait: Portrait | None = None
+    spared: tuple[
+        str, ...
+    ] = ()  # columns that are blank if absent, since the model that this one replaces had no need of them
 
     @cached_property
     def intake(self) -> Intake:
-        return Intake(self.schema, self.cleaner, self.roles, self.optional)
+        return Intake(self.schema, self.cleaner, self.roles, self.optional, self.spared)
 
     @cached_property
     def suspects(self) -> tuple[str, ...]:
@@ -88,6 +93,15 @@ class Model:
     def needed(self, cells: np.ndarray) -> np.ndarray:
         """Of rows of the schema's columns, the columns that every row has."""
         return cells[:, [name not in self.optional for name in self.schema.names]] if self.optional else cells
+
+    def typical(self) -> dict[str, float]:
+        """The middle value of each column among the typical rows."""
+        columns = () if self.reference is None else (np.sort(each[each == each]) for each in self.reference.T)
+        return {
+            name: float(each[len(each) // 2])
+            for name, each in zip(self.schema.names, columns, strict=False)
+            if len(each)
+        }
 
     def lacks_suspects(self, table: Table) -> np.ndarray:
         return np.isnan(np.array([table.values[name] for name in self.suspects])).any(axis=0)
@@ -119,6 +133,8 @@ class Model:
         )
         if self.sketch:
             self.sketch.check()
+        if self.portrait:
+            self.portrait.check(len(self.schema.columns), len(meaning.outputs), len(meaning.centres))
         if self.reference is not None:
             require(shaped(self.reference, np.float64, -1, len(self.schema.columns)), 0 < len(self.reference) <= 1000)
             for column, cells in zip(self.schema.columns, self.reference.T, strict=True):

@@ -9,7 +9,7 @@ from fitwright.errors import InputError
 
 NO_GROUP = "none"
 MOST_FOLDS = 1000
-_SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "": 86400, "d": 86400}
+_SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "": 0, "d": 86400}
 _SECONDS |= {
     "day": 86400,
     "w": 604800,
@@ -61,9 +61,16 @@ class Validation:
 
     def gap_length(self, is_dated: bool) -> float:
         """In seconds for dates, and otherwise in the time column's own unit."""
-        parts = re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([a-z]*)", (self.gap or "0").strip().lower())
-        unit = parts and (parts[2] if parts[2] in _SECONDS else parts[2].removesuffix("s"))
-        if parts is None or unit not in (_SECONDS if is_dated else [""]):
+        length = parse_length(self.gap or "0")
+        if length is None or (length[1] and not is_dated):
             wanted = "a length such as 7d, 12h or 3 months" if is_dated else "a plain number, as --time holds numbers"
             raise InputError(f"--gap must be {wanted}, not {quote(self.gap)}.")
-        return float(parts[1]) * (_SECONDS[unit or ""] if is_dated else 1)
+        return length[0] * ((length[1] or _SECONDS["day"]) if is_dated else 1)
+
+
+def parse_length(text: str) -> tuple[float, int] | None:
+    """A count, and the seconds in its unit, which are 0 if it has none."""
+    if not (parts := re.fullmatch(r"(\d{1,15}(?:\.\d+)?)\s*([a-z]*)", text.strip().lower())):
+        return None
+    seconds = _SECONDS.get(parts[2], _SECONDS.get(parts[2].removesuffix("s")))
+    return None if seconds is None else (float(parts[1]), seconds)

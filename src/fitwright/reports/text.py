@@ -201,6 +201,13 @@ def written(rows: int, with_notes: int, path: str) -> str:
     return f"Wrote {counted(rows, 'answer')} to {path}.{noted}"
 
 
+def exported(told: dict[str, Any], path: str) -> str:
+    agreement = (
+        f"On {counted(told['rows'], 'row')} it gave the same answers as predict, to within {told['difference']:.1g}."
+    )
+    return "\n".join(map(paragraph, [f"Saved {path}. {agreement}", *told["notes"]]))
+
+
 def learner_list(learners: list[dict[str, Any]]) -> str:
     parts = []
     for heading, is_automatic in (("In every search:", True), ("By name, with --learners:", False)):

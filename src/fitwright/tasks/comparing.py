@@ -1,7 +1,7 @@
 """A paired test of two finished models."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,21 @@ from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.criteria import OWN, standard_name
 from fitwright.problem.target import ONE_CLASS, Task
 from fitwright.reports.words import roughly, title
-from fitwright.tasks.judged_rows import judged, read_for
+from fitwright.tasks.judged_rows import Judged, judged, read_for
 
 
-def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | Callable[..., Any] | None) -> Contest:
+@dataclass(frozen=True)
+class Paired:
+    """Two models' answers for the same rows, in the terms of one of them."""
+
+    referee: Model
+    cases: Cases
+    first: Answers
+    second: Answers
+    found: dict[Model, Judged]
+
+
+def paired(a: Model, b: Model, data: Any, options: ReadOptions) -> Paired:
     _refuse_other_questions(a.meaning, b.meaning)
     # One of them says what the classes are and what errors cost: A, unless B knows more of that.
     referee = max((a, b), key=lambda model: (len(model.meaning.outputs), _has_stakes(model.meaning)))
@@ -35,7 +46,12 @@ def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | C
     cases = _with_roles(*(found[model].cases.take(rows[model]) for model in (referee, other)))
     meaning = referee.meaning
     first, second = (_as_for(meaning, model.meaning, found[model].answers.take(rows[model])) for model in (a, b))
+    return Paired(referee, cases, first, second, found)
 
+
+def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | Callable[..., Any] | None) -> Contest:
+    pair = paired(a, b, data, options)
+    referee, meaning, cases, found = pair.referee, pair.referee.meaning, pair.cases, pair.found
     if callable(stated):
         criterion = own_criterion(stated, meaning, cases)[0]
     else:
@@ -46,7 +62,7 @@ def compare(a: Model, b: Model, data: Any, options: ReadOptions, stated: str | C
         notes.append(f"{aims}. Both are scored by {title(criterion.name)}; --criterion chooses another.")
     if _has_stakes(a.meaning) and _has_stakes(b.meaning) and a.record.problem.stakes != b.record.problem.stakes:
         notes.append(f"The models state different costs. Those of {'A' if referee is a else 'B'} are used for both.")
-    result = contest(Judge(meaning, criterion), cases, first, second)
+    result = contest(Judge(meaning, criterion), cases, pair.first, pair.second)
     seen = {name: found[model].seen for name, model in (("a", a), ("b", b)) if found[model].seen}
     # A model that loses even on rows that it has seen has lost fairly.
     is_fair = not seen or (result.better is not None and result.better not in seen)

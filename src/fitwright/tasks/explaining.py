@@ -81,8 +81,7 @@ class Explainer:
             if its.any():
                 contributions[its] = shapley.contributions(cells[its], outputs[its])
                 baselines[its] = shapley.baselines[outputs[its]]
-        values = answers.values.reshape(rows, math.prod(answers.values.shape[1:]))
-        values = values[np.arange(rows), outputs + (meaning.centres[0] if meaning.quantiles else 0)]
+        values = meaning.central(answers)[np.arange(rows), outputs]
         speller, names = Speller(batch.raw), model.schema.names
         told: list[list[str | None]] = [[None] * rows for _ in range(count)]
         for row, columns in enumerate(top_reasons(contributions, count).tolist()):

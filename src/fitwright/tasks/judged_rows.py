@@ -7,7 +7,7 @@ import numpy as np
 
 from fitwright.cleaning.merging import with_merges
 from fitwright.data.describing import Speller
-from fitwright.data.raw import RawTable, ReadOptions
+from fitwright.data.raw import DEFAULTS, RawTable, ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.explanation.probe import Probe, cells_of
 from fitwright.explanation.sample import Sample, some_rows
@@ -35,6 +35,14 @@ def read_for(model: Model, data: Any, options: ReadOptions) -> RawTable:
 def queries_of(model: Model, raw: RawTable) -> np.ndarray | None:
     query = model.roles.query
     return keys_of(raw, query) if query and raw.has(query) else None
+
+
+def can_score(model: Model, raw: RawTable, options: ReadOptions = DEFAULTS) -> bool:
+    """Whether any row has a target that the model could have predicted."""
+    meaning = model.meaning
+    if not raw.rows or not all(raw.has(each.name) for each in meaning.targets):
+        return False
+    return bool((meaning.read(raw, options) >= (0 if meaning.target.labels else -np.inf)).any())
 
 
 def judged(model: Model, raw: RawTable, options: ReadOptions) -> Judged:

@@ -1,6 +1,7 @@
 """Reading new rows for a model, and scoring its answers where the truth is known."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ class Batch:
     amounts: np.ndarray | None
     notes: dict[int, str]  # by row
     read: Table  # before cleaning
+    unseen: Mapping[str, Counter[str]]  # as in `NewRows`
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iter
     """Ends with an InputError if most of a needed column proves unreadable."""
     tally, schema = Tally(), intake.schema
     for raw in read_batches(data, options, schema.names, max(BATCH_CELLS // (intake.width + width), 100)):
-        new = read_new_rows(schema, raw, options, intake.optional)
+        new = read_new_rows(schema, raw, options, intake.optional + intake.spared)
         tally = tally.add(new)
         table, broken = intake.cleaned(new.table)
         notes = with_remarks(new.notes, broken.items())
@@ -58,8 +60,8 @@ def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iter
             notes = with_remarks(
                 notes, ((row, f"{column.name}: costs were taken at the usual {usual:g}") for row in blank)
             )
-        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes, new.table)
-    tally.refuse_mostly_unreadable(intake.optional)
+        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes, new.table, new.unseen)
+    tally.refuse_mostly_unreadable(intake.optional + intake.spared)
 
 
 def with_remarks(notes: dict[int, str], remarks: Iterable[tuple[int, str]]) -> dict[int, str]:

@@ -105,7 +105,8 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
         intake.roles,
     )
     sketch = Sketch.of(model.needed(memory.cells), memory.cases.truth)
-    model = replace(model, reference=typical_rows(Probe.of(model), memory.cells), sketch=sketch)
+    reference = typical_rows(Probe.of(model), memory.cells)
+    model = replace(model, reference=reference, sketch=sketch, portrait=memory.portrait(model))
     notes = [*cautious.notes, *(trusting.notes if trusting else ()), *[OTHER_DATA] * (bool(replayed) and not is_same)]
     notes += [f"The model holds training rows, which {' and '.join(keepers)} cannot do without."] * bool(keepers)
     return Run(model, findings, tuple(dict.fromkeys(notes))), memory

@@ -119,6 +119,7 @@ class Bar:
     high: float = np.nan
     colour: int = 0
     others: Values = ()  # single rows' values, drawn faintly
+    mark: float = np.nan  # a value to compare with
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,7 @@ class PlacedBar:
     at: float
     low: float
     high: float
+    mark: float
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ class Bars:
 
 
 def bars(scale: Scale, items: Sequence[Bar], as_dots: bool = False) -> Bars:
-    values = [value for each in items for value in (each.value, each.low, each.high, *each.others)]
+    values = [value for each in items for value in (each.value, each.low, each.high, each.mark, *each.others)]
     axis = Axis.of(scale, values, () if as_dots else [0])
     placed = tuple(
         PlacedBar(
@@ -154,7 +156,7 @@ def bars(scale: Scale, items: Sequence[Bar], as_dots: bool = False) -> Bars:
             each.text,
             each.colour,
             tuple(np.unique(axis.places(each.others).round(3)).tolist()),
-            *axis.places([each.value, each.low, each.high]).tolist(),
+            *axis.places([each.value, each.low, each.high, each.mark]).tolist(),
         )
         for each in items
     )

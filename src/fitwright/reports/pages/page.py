@@ -54,7 +54,22 @@ class Points:
     block: str = "points"
 
 
-Block = Figures | Grid | Text | Points
+@dataclass(frozen=True)
+class Field:
+    name: str
+    value: str
+    choices: Sequence[str] = ()  # are offered, and any other text may be typed
+
+
+@dataclass(frozen=True)
+class Form:
+    fields: Sequence[Field]
+    button: str
+    action: str
+    block: str = "form"
+
+
+Block = Figures | Form | Grid | Text | Points
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,7 @@ class Page:
     findings: Sequence[Finding]
     all_clear: str  # what to say if there are none
     sections: Sequence[Section]
+    footnote: str = "Rows are counted from 1 below the header."
 
 
 def sections(**blocks: Iterable[Block]) -> list[Section]:

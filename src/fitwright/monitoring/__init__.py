@@ -1,0 +1,1 @@
+"""Whether new rows are like the training rows, and what that does to a model."""

@@ -1,0 +1,1 @@
+"""The store, and the cycle that keeps its model fresh."""

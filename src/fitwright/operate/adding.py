@@ -1,0 +1,140 @@
+"""Taking labelled rows into a store: new ones, repeats and corrections, with their columns or by a prediction's id."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+
+from fitwright.data.raw import RawTable, ReadOptions
+from fitwright.data.sources import read_batches
+from fitwright.data.spelling import counted, listing, quote
+from fitwright.errors import InputError
+from fitwright.monitoring.history import ACCEPTED, OPEN, SCHEMA, WAITING, BatchRecord
+from fitwright.operate.entries import EntryReader, digest, overlaid
+from fitwright.operate.folder import Folder
+from fitwright.operate.ledger import Latest
+
+CHUNK_CELLS = 500_000
+OWN_BATCH = 20  # fewer rows cannot be screened alone, so they gather in an open batch
+MOST_NAMED = 100
+
+
+@dataclass
+class Receipt:
+    """What became of the rows. All of it is on disk by the time it is given."""
+
+    batch: int | None = None
+    added: int = 0
+    corrected: int = 0
+    repeated: int = 0
+    unlabelled: int = 0
+    unknown: int = 0  # ids or keys, sent without their columns, that the store does not have
+    unknown_ids: list[str] = field(default_factory=list)  # the first of those
+    notes: list[str] = field(default_factory=list)
+
+
+class _AddedBefore(Exception):
+    """Undoes the transaction."""
+
+
+def add_rows(folder: Folder, data: Any, options: ReadOptions, source: str = "", is_history: bool = False) -> Receipt:
+    """All of them or none. The first rows of a store are its history, and are not screened."""
+    form, ledger = folder.form, folder.ledger
+    chunks = read_batches(data, options, form.names, max(CHUNK_CELLS // len(form.names), 100))
+    try:
+        with ledger.transaction():
+            taking = _Taking(folder, options, is_history)
+            for raw in chunks:
+                taking.take(raw, source)
+            return taking.finish(raw)
+    except _AddedBefore:  # and whatever corrected it since must stand
+        receipt = taking.receipt
+        return Receipt(repeated=receipt.added + receipt.corrected + receipt.repeated, unlabelled=receipt.unlabelled)
+
+
+class _Taking:
+    """One file or request, a chunk at a time."""
+
+    def __init__(self, folder: Folder, options: ReadOptions, is_history: bool) -> None:
+        self._ledger, self._form, self._is_history = folder.ledger, folder.form, is_history
+        self._reader = EntryReader(folder, options, refuses_shared_keys=is_history)
+        self._needed = [self._form.inputs.index(name) for name in self._form.needed]
+        self._lacking: list[str] = []
+        self._batch: BatchRecord | None = None
+        self.receipt = Receipt()
+
+    def take(self, raw: RawTable, source: str) -> None:
+        ledger, receipt, entries = self._ledger, self.receipt, self._reader.entries(raw)
+        receipt.unlabelled += raw.rows - len(entries)
+        absent = [name for name in self._form.needed if not raw.has(name)]
+        self._batch = self._batch or self._new_batch(
+            raw, source, bool(absent) and any(each.is_alone for each in entries)
+        )
+        known, number, kept = ledger.latest_by_key([entry.key for entry in entries]), ledger.last("rows"), []
+        for entry in entries:
+            cells, before = entry.cells, known.get(entry.key)
+            if before is None and entry.only_names is not None:
+                receipt.unknown += 1
+                receipt.unknown_ids += [entry.only_names] * (receipt.unknown <= MOST_NAMED)
+                continue
+            if before and None in cells:  # a correction need not repeat what it leaves alone
+                cells = overlaid(cells, msgspec.json.decode(before.cells))
+            body, is_new = msgspec.json.encode(cells), before is None or before.is_held
+            if before and body == before.cells and not is_new:
+                receipt.repeated += 1
+                continue
+            receipt.added, receipt.corrected = receipt.added + is_new, receipt.corrected + (not is_new)
+            self._lacking = absent if before is None and entry.is_alone else self._lacking
+            number += 1
+            place, version = before[:2] if before else (number, entry.version)
+            known[entry.key] = Latest(place, version, body, False)
+            kept.append(
+                (
+                    number,
+                    place,
+                    entry.key,
+                    self._batch.number,
+                    version,
+                    digest([cells[at] for at in self._needed]),
+                    body,
+                )
+            )
+        ledger.put_rows(kept)
+
+    def _new_batch(self, raw: RawTable, source: str, is_broken: bool) -> BatchRecord:
+        """A small one that is broken must not get others held with it."""
+        is_small = raw.rows < OWN_BATCH and not (self._is_history or is_broken)
+        if is_small and (gathering := self._ledger.batches(OPEN)):
+            return gathering[-1]
+        state = ACCEPTED if self._is_history else OPEN if is_small else WAITING
+        name = "small additions" if is_small else source or raw.name
+        return BatchRecord(self._ledger.last("batches") + 1, time.time(), name.encode(errors="replace").decode(), state)
+
+    def finish(self, raw: RawTable) -> Receipt:
+        receipt, batch = self.receipt, self._batch
+        assert batch
+        unknown = (
+            f"Did not find {counted(receipt.unknown, 'id')}, such as {listing(receipt.unknown_ids[:2])}. They may be "
+            "mistyped, or have passed the log's retention. Send such rows with their columns."
+        )
+        if not receipt.added + receipt.corrected + receipt.repeated:
+            lack = f"{raw.title} has no row with a readable {quote(self._form.names[-1])}, so there is nothing to add."
+            raise InputError(unknown if receipt.unknown else lack)
+        receipt.notes = [*raw.notes, *[unknown] * bool(receipt.unknown), *self._reader.notes(raw)]
+        if self._lacking:
+            reason = f"It lacks the needed column{'s' * (len(self._lacking) > 1)} {listing(self._lacking)}."
+            if self._is_history:
+                raise InputError(f"{raw.title} cannot be the model's history. {reason}")
+            batch = replace(batch, cause=SCHEMA, reason=reason)
+            receipt.notes.append(f"The next cycle will hold this batch. {reason}")
+        if receipt.added or receipt.corrected:
+            if batch.state != OPEN and not receipt.unknown:
+                batch = replace(batch, digest=self._reader.whole.hex())
+                if self._ledger.has_batch(batch.digest):
+                    raise _AddedBefore
+            self._ledger.put_batch(
+                replace(batch, added=batch.added + receipt.added, corrected=batch.corrected + receipt.corrected)
+            )
+            receipt.batch = batch.number
+        return receipt

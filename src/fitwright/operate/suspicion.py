@@ -1,0 +1,119 @@
+"""Whether a batch is fit to learn from: its cells, its inputs and its labels, against what a model knows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitwright.data.raw import DEFAULTS, RawTable
+from fitwright.data.spelling import quote
+from fitwright.data.table import Kind
+from fitwright.model.model import Model
+from fitwright.model.portrait import Misses
+from fitwright.monitoring.history import INPUTS, LABELS, SCHEMA, BatchRecord
+from fitwright.monitoring.misses import row_misses, truths_of
+from fitwright.operate.row_form import MEASURES, Row, RowForm
+from fitwright.problem.target import ONE_CLASS
+from fitwright.reports.words import percent
+from fitwright.tasks.drifting import ReadRows, drifted_columns, tested_columns
+from fitwright.tasks.judged_rows import judged
+
+FEWEST_ROWS = 5  # that are odd in one way, for a burst
+UNREADABLE, FAR, OUTSIDE, MORE_BLANK, MORE_UNSEEN, STRANGE_LABELS = 0.2, 0.05, 0.25, 0.4, 0.3, 0.05  # shares of rows
+SHIFTED = 0.25
+# Labels contradict a model if they take it this far from its usual miss towards that of a constant, and surely so.
+WAY_TO_CONSTANT, LEAST_RISE, DEVIATIONS = 0.5, 0.15, 4.0
+REVERSED, REVERSED_PART = -2.0, -3.5
+PART_ROWS, MOST_PARTS = 30, 32
+FEWEST_BATCHES = 5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    cause: str = ""  # none, if the batch may be learned from
+    reason: str = ""
+    miss: float | None = None
+
+
+def broken_cells(form: RowForm, rows: Sequence[Row]) -> Verdict:
+    for at, column in enumerate(form.columns):
+        if column.kind in MEASURES and column.name in form.needed:
+            texts = [row[at] for row in rows if type(row[at]) is str]
+            if len(texts) >= max(UNREADABLE * len(rows), 1):
+                share, example = percent(len(texts) / len(rows)), quote(texts[0])
+                return Verdict(SCHEMA, f"{quote(column.name)} is unreadable in {share} of its rows, such as {example}.")
+    return Verdict()
+
+
+def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> Verdict:
+    """`earlier` are batches that were accepted, whose misses show how much batches differ anyway."""
+    assert model.portrait
+    meaning, misses, burst = model.meaning, model.portrait.misses, _burst(model, raw)
+    truth = meaning.read(raw, DEFAULTS)
+    if meaning.task in ONE_CLASS and (strange := np.mean(truth < 0)) >= STRANGE_LABELS:
+        return Verdict(LABELS, f"{percent(strange)} of its rows have a label that the model never had.")
+    rows = judged(model, raw, DEFAULTS)
+    guesses = meaning.central(rows.answers)
+    miss = misses and float(row_misses(meaning, rows.cases, guesses, misses.scales).mean())
+    if model.portrait.is_skilled and (part := _reversed(truths_of(meaning, rows.cases), guesses)):
+        return Verdict(LABELS, f"{part} run against the model's answers, as flipped labels would.", miss)
+    if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier)):
+        reason = f"The model misses its labels by {miss:.2f} on a scale of 0 to 1, against the usual {usual:.2f}."
+        shifted = [each.column for each in drifted_columns(model, raw, DEFAULTS) if (each.distance or 0) >= SHIFTED]
+        burst = burst or (shifted and f"{quote(shifted[0])} has shifted.") or ""
+        # Where the inputs are new, history has said nothing that the labels could contradict.
+        return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss)
+    return Verdict(INPUTS * bool(burst), burst, miss)
+
+
+def _burst(model: Model, raw: RawTable) -> str:
+    assert model.portrait
+    new = ReadRows.of(model, raw, DEFAULTS)
+    for at in tested_columns(model):
+        column, old, values = model.schema.columns[at], model.portrait.columns[at], new.cells[:, at]
+        counts, unseen, before = old.counted(values), new.unseen[column.name].total(), old.counts / old.counts.sum()
+        rare = np.count_nonzero(old.counts[:-1] <= 2) / old.counts.sum()
+        odd = {
+            "blank": (counts[-1] - unseen, before[-1] + MORE_BLANK),
+            "a category that training lacked": (unseen, rare + MORE_UNSEEN),
+        }
+        if column.kind is Kind.NUMBER:
+            low, high = column.usual
+            odd["far outside the range seen in training"] = np.count_nonzero((values < low) | (values > high)), FAR
+            odd["outside the range seen in training"] = counts[0] + counts[-2], OUTSIDE
+        for what, (count, share) in odd.items():
+            if count >= max(share * len(values), FEWEST_ROWS):
+                return f"{quote(column.name)} is {what} in {percent(count / len(values))} of its rows."
+    return ""
+
+
+def _reversed(truths: np.ndarray, guesses: np.ndarray) -> str:
+    """In the whole batch, or in a stretch of it. A correlation is not misled by a file that is sorted by its label."""
+    if _agreement(truths, guesses) < REVERSED:
+        return "Its labels"
+    for parts in (2**power for power in range(1, MOST_PARTS.bit_length()) if len(truths) >> power >= PART_ROWS):
+        pieces = zip(np.array_split(truths, parts), np.array_split(guesses, parts), strict=True)
+        if min(_agreement(*piece) for piece in pieces) < REVERSED_PART:
+            return "Some of its labels"
+    return ""
+
+
+def _agreement(truths: np.ndarray, guesses: np.ndarray) -> float:
+    """In deviations from what unrelated labels would give."""
+    truths, guesses = (each - each.mean(axis=0) for each in (truths, guesses))
+    products = (truths / (truths.std(axis=0) + 1e-300) * (guesses / (guesses.std(axis=0) + 1e-12))).sum(axis=1)
+    size = float(np.linalg.norm(products))
+    return float(products.sum() / size) if size > 1e-3 else 0.0
+
+
+def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRecord]) -> float | None:
+    """The usual miss, if this one is far and surely beyond it."""
+    usual, variance = misses.usual, misses.deviation**2
+    past, between = np.array([(each.miss, each.rows) for each in earlier if each.miss is not None]), 0.0
+    if len(past) >= FEWEST_BATCHES:
+        usual = max(usual, float(np.median(past[:, 0])))
+        between = max(float(past[:, 0].var(ddof=1) - np.mean(variance / past[:, 1])), 0.0)
+    # A model that is nearly always right has few misses to show how large they can be.
+    noise = np.sqrt(max(variance, 1 / rows) / rows + between)
+    allowed = max(WAY_TO_CONSTANT * (misses.constant - usual), LEAST_RISE * usual, DEVIATIONS * noise)
+    return max(usual, 1e-9) if miss > usual + allowed else None
