@@ -13,11 +13,14 @@ from fitwright.problem.criteria import Criterion
 from fitwright.problem.roles import UNKNOWN_TIME
 
 ERROR_RATE = 0.05
+RESERVE = 0.375  # of that, kept back from the first challenger; from the second half as much, and so on
 MOST_STAKE = 0.2  # so that a challenger always needs evidence of its own, whatever those before it won
+UNSEEN_BLUNDERS = 0.01  # no evidence is stronger than the odds against missing a fault in this share of the rows
 BLOCK_ROWS, EXCEPTIONS_A_BLOCK = 25, 2
 FEWEST_BLOCKS, MOST_BLOCKS = 8, 64
 EFFECTS = 0.05 * 2.0 ** np.arange(7)  # the gains that are bet on, in deviations of a block's gain
-MOST_CORRELATION = 0.8
+MOST_CORRELATION, NOISE_IGNORED = 0.8, 0.7
+SKEW_DISCOUNT = 1.0  # a third would do if the skew were known, but a lucky stretch hides most of it
 MOST_EVIDENCE = 1e12
 
 
@@ -51,7 +54,7 @@ class Purse:
         return 1 / self.stake
 
     def staked(self) -> "Purse":
-        stake = min(self.kept - ERROR_RATE / (self.challengers + 2), MOST_STAKE)
+        stake = min(self.kept - RESERVE * ERROR_RATE / (self.challengers + 1), MOST_STAKE)
         return Purse(self.kept - stake, stake, self.challengers + 1)
 
     def settled(self, evidence: float) -> "Purse":
@@ -64,18 +67,24 @@ def weigh(criterion: Criterion, cases: Cases, first: Answers, second: Answers) -
     count, (old, new) = int(blocks.max()) + 1, (criterion.measure(cases, each) for each in (first, second))
     values = [each.value if np.isfinite(each.value) else None for each in (old, new)]
     if count < FEWEST_BLOCKS or None in values:
-        return Evidence(len(cases), count, *values)
+        return Evidence(len(cases), count, values[0], values[1])
     gain = new.value - old.value
     if old.influence is not None and new.influence is not None:
-        gains = gain + count * np.bincount(blocks, new.influence - old.influence) / len(cases)
+        pulls = new.influence - old.influence
+        gains = gain + count * np.bincount(blocks, pulls) / len(cases)
     else:  # the jackknife, for a criterion such as F1 that is no mean over rows
         rests = ((cases.take(rows), rows) for rows in (blocks != block for block in range(count)))
         without = [
             criterion.measure(rest, second.take(rows)).value - criterion.measure(rest, first.take(rows)).value
             for rest, rows in rests
         ]
-        gains = gain + (count - 1) * (np.mean(without) - np.array(without))
-    better, worse = (_e_value(side * criterion.sign * gains, joined) for side in (1, -1))
+        pulls = np.mean(without) - np.array(without)
+        gains = gain + (count - 1) * pulls
+    skew = _skew_of_mean(pulls)
+    most = float(np.exp(min(UNSEEN_BLUNDERS * len(cases), 100)))
+    better, worse = (
+        min(_e_value(side * gains, joined, side * skew), most) for side in (criterion.sign, -criterion.sign)
+    )
     return Evidence(len(cases), count, values[0], values[1], better, worse)
 
 
@@ -114,7 +123,13 @@ def _least_rows(cases: Cases) -> int:
     return BLOCK_ROWS * 2 ** int(np.ceil(np.log2(max(rows / BLOCK_ROWS, 1))))
 
 
-def _e_value(gains: np.ndarray, joined: int) -> float:
+def _skew_of_mean(pulls: np.ndarray) -> float:
+    if not 0 < (size := np.abs(pulls).max()) < np.inf:
+        return 0.0
+    return float(np.sum((pulls / size) ** 3) / np.sum((pulls / size) ** 2) ** 1.5)
+
+
+def _e_value(gains: np.ndarray, joined: int, skew: float = 0.0) -> float:
     """The sequential t-test: how much likelier the t statistic is under `EFFECTS` than under no gain."""
     if not np.isfinite(gains).all() or not gains.any():
         return 1.0
@@ -123,10 +138,13 @@ def _e_value(gains: np.ndarray, joined: int) -> float:
     squares = float(centred @ centred) + 1e-12
     # Blocks that follow one another closely count as fewer.
     correlation = float(centred[1:] @ centred[:-1]) / squares
-    correlation = float(np.clip(correlation + (1 + 3 * correlation) / len(gains), 0, MOST_CORRELATION))
+    correlation += (1 + 3 * correlation) / len(gains) - NOISE_IGNORED / np.sqrt(len(gains))
+    correlation = float(np.clip(correlation, 0, MOST_CORRELATION))
     clumping = (1 + correlation) / (1 - correlation)
     count = max(len(gains) / clumping, 2)
     t = gains.mean() * np.sqrt(count * (len(gains) - 1) / squares)
+    # Rare heavy losses flatter a model until enough of them have been seen.
+    t /= 1 + SKEW_DISCOUNT * max(-skew, 0) * max(t, 0)
     lean, effects = t * np.sqrt(count / (count - 1 + t * t)), EFFECTS[:, None] * np.sqrt(joined)
     # The unknown deviation is integrated out, as a chi variable.
     peaks = (effects * lean + np.sqrt((effects * lean) ** 2 + 4 * (count - 1))) / 2

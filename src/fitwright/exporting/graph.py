@@ -149,7 +149,7 @@ class Tensor:
     def mapped(self, keys: Sequence[Any], values: Sequence[int], default: int) -> "Tensor":
         kind = {"O": "strings", "f": "floats", "i": "int64s"}[self.dtype.kind]
         table = {f"keys_{kind}": list(keys), "values_int64s": list(values), "default_int64": default}
-        return self.graph.op("LabelEncoder", self, dtype=np.int64, domain=ML, **table)  # type: ignore[arg-type]
+        return self.graph.op("LabelEncoder", self, dtype=np.int64, domain=ML, **table)
 
 
 def beside(parts: Sequence[Tensor]) -> Tensor:

@@ -61,7 +61,7 @@ def write_mlflow(model: Model, out: PathLike, data: Any, options: ReadOptions) -
             data_path=str(source),
             code_paths=[str(Path(__file__).parents[1])],  # so that the folder needs no package of ours from an index
             pip_requirements=_requirements(),
-            signature=ModelSignature(Schema(inputs) if inputs else None, Schema(outputs)),
+            signature=ModelSignature(Schema([*inputs]) if inputs else None, Schema([*outputs])),
         )
         search_path = list(sys.path)
         try:

@@ -44,7 +44,7 @@ def _made_up(model: Model) -> np.ndarray:
     random, cells = np.random.default_rng(0), np.empty((MADE_UP_ROWS, len(model.schema.columns)))
     for at, column in enumerate(model.schema.columns):
         shares = random.uniform(-BEYOND, 1 + BEYOND, MADE_UP_ROWS)
-        values = (column.low or 0) * (1 - shares) + (column.high or 0) * shares
+        values: np.ndarray = (column.low or 0) * (1 - shares) + (column.high or 0) * shares
         if column.levels:
             values = random.permutation(max(column.level_count, MADE_UP_ROWS))[:MADE_UP_ROWS] % column.level_count + 0.0
         elif column.kind is Kind.TIME:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -90,11 +90,11 @@ class NewColumn:
             changes.append(self._strangers(old, sizes))
         if filled.sum(axis=1).min() >= FEWEST_ROWS and filled.any(axis=0).sum() > 1:
             changes.append(self._values(old, filled))
-        chance = min(len(changes) * min(each.p_value for each in changes), 1.0) if changes else None
+        p_value = min(len(changes) * min(each.p_value for each in changes), 1.0) if changes else None
         distance = max((each.size for each in changes), default=None)
         shares = self._shares(old, table, sizes)
         return ColumnDrift(
-            self.column.name, TOO_LITTLE if note else STEADY, distance, chance, tuple(changes), note, shares
+            self.column.name, TOO_LITTLE if note else STEADY, distance, p_value, tuple(changes), note, shares
         )
 
     def _lack(self, filled: np.ndarray, strangers: int) -> str:
@@ -152,6 +152,8 @@ class NewColumn:
             runs = [run for run in runs if run != [0, len(pools) - 1]]
         else:
             runs = [[at, at] for at in np.argsort(-filled.max(axis=0), kind="stable")[:SHOWN_LEVELS].tolist()]
-        bins = [(self._label(old, *run), *filled[:, run[0] : run[1] + 1].sum(axis=1).tolist()) for run in runs]
+        bins: list[tuple[Any, ...]] = [
+            (self._label(old, *run), *filled[:, run[0] : run[1] + 1].sum(axis=1).tolist()) for run in runs
+        ]
         bins += [("new categories", 0.0, self.unseen.total() / sizes[1]), (BLANK, *(table[:, -1] / sizes).tolist())]
         return tuple(Share(*each) for each in bins if each[1] or each[2])

@@ -34,7 +34,9 @@ def portrait_of(
     rows = some_rows(len(cells), np.clip(MOST_CELLS // max(len(columns), 1), FEWEST_ROWS, MOST_ROWS))
     cells, groups = np.asfortranarray(cells[rows]), None if groups is None else groups[rows]
     histograms = tuple(_histogram(*each, groups, whole) for each in zip(columns, cells.T, strict=True))
-    of_answers = tuple(_histogram(*each, cases and cases.groups, whole) for each in answer_columns(meaning, answers))
+    of_answers = tuple(
+        _histogram(*each, cases.groups if cases else None, whole) for each in answer_columns(meaning, answers)
+    )
     misses = None if cases is None else usual_misses(meaning, cases, answers)
     return Portrait(
         len(cells), histograms, ties_of(histograms, cells), of_answers, moments_of(meaning, answers), misses

@@ -51,7 +51,7 @@ def train(folder: Folder, champion: Model, through: int, fresh: int, seconds: fl
     budget = replace(charter.budget, seconds=seconds, threads=threads)
     rows = folder.ledger.rows(through=through, most=MOST_CELLS // len(folder.form.names)).rows
     history = _History.of(folder.form.weighable(rows), champion)
-    count, windows = len(history.order), []
+    count, windows = len(history.order), list[dict[str, Any]]()
     if count < FEWEST_ROWS:
         raise InputError(f"The store has {count} labelled rows, and a challenger needs {FEWEST_ROWS}.")
 
@@ -128,7 +128,7 @@ def _lengths(whole: int, fresh: int) -> list[int]:
 def _best_length(
     history: _History, held: int, lengths: list[int], fit: Callable[[RawTable], Model]
 ) -> tuple[int, list[dict[str, Any]]]:
-    """A shorter history must beat the best longer one by more than half the noise."""
+    """A shorter history must beat the best longer one by more than noise."""
     latest, best, chosen, tried = history.latest(held), None, lengths[0], []
     for length in lengths:
         try:
@@ -139,7 +139,7 @@ def _best_length(
         criterion, clusters = smooth_criterion(pair.referee.meaning, model.criterion), Clusters(pair.cases)
         old, new = (clusters.estimate(criterion, each) for each in (pair.first, pair.second))
         tried.append({"rows": length + held, "criterion": criterion.name, "value": new.value})
-        if best is None or (new.value - old.value) * criterion.sign > (new - old).margin / 2:
+        if best is None or (new.value - old.value) * criterion.sign > (new - old).margin:
             best, chosen = model, length
     return chosen, tried
 

@@ -25,7 +25,8 @@ from fitwright.tasks.judged_rows import can_score
 
 MOST_TRIAL_ROWS, PROBATION_ROWS = 100_000, 20_000
 HOPELESS = 10.0  # the evidence that a challenger is worse
-PROMISING = 1.5  # and that it is better, at which no newer one takes its place
+# With this much that it is better, no newer one takes its place until it has had so many times --min-rows.
+PROMISING, GRACE = 1.5, 8
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def _retired(folder: Folder, state: State, why: str) -> tuple[State, Event]:
 
 def _train_if_due(folder: Folder, state: State, wishes: Wishes) -> None:
     ledger, evidence = folder.ledger, state.evidence
-    is_on_trial = state.challenger and (not evidence or evidence.blocks < FEWEST_BLOCKS or evidence.better >= PROMISING)
+    is_ahead = evidence and evidence.better >= PROMISING and evidence.rows < GRACE * folder.policy.min_rows
+    is_on_trial = state.challenger and (not evidence or evidence.blocks < FEWEST_BLOCKS or is_ahead)
     if is_on_trial and not (wishes.train or state.is_urgent):
         return
     if not (why := "a person asked" if wishes.train else reason_to_train(folder, state)):

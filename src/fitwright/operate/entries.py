@@ -62,7 +62,7 @@ class EntryReader:
             zip(*form.label_cells(raw, self._options, self._folder.charter.problem.cleaning.merge), strict=True)
         )
         names = listed(raw.columns[raw.find(ID)]) if raw.has(ID) else blank
-        ids = [cell.strip() if is_id(cell) else None for cell in names]
+        ids = [str(cell).strip() if is_id(cell) else None for cell in names]
         if any(ids):  # the table's own column may be called the same
             raw = replace(
                 raw,

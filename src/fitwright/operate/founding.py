@@ -121,13 +121,15 @@ def _charter(model: Model, raw: RawTable | None, options: ReadOptions, key: str 
     for name in filter(None, (key, roles.group, roles.query)):
         if name not in model.schema.names and name != (roles.time and roles.time.name):
             read[name] = Column(name, Kind.TEXT)
-    if key in (target.name for target in targets):
+    if any(target.name == key for target in targets):
         raise InputError(f"--key {quote(key)} is the target. Give the column that names each row.")
     read |= {name: Column(name, Kind.TEXT) for name in others if name not in read}
     order = {name: at for at, name in enumerate(raw.names if raw else ())}
     columns = tuple(sorted(read.values(), key=lambda column: order.get(column.name, len(order))))
     needed = tuple(name for name in model.schema.names if name not in model.optional)
-    form = RowForm(columns, targets, needed, key, roles.weight and roles.weight.name, roles.query, model.optional)
+    form = RowForm(
+        columns, targets, needed, key, roles.weight.name if roles.weight else None, roles.query, model.optional
+    )
     if raw is not None:
         cells = dict(zip(form.inputs, form.input_cells(some, options), strict=True))
         codes = {name: distinct(each).codes for name, each in cells.items() if each is not None}

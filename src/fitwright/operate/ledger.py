@@ -90,9 +90,8 @@ class Ledger:
         return [self._decoded(body, kind) for (body,) in self.database.read(query, *values)]
 
     def document(self, name: str, kind: type[Document]) -> Document:
-        return self._decoded(
-            *(self.database.read("SELECT body FROM documents WHERE name = ?", name) or [(b"",)])[0], kind
-        )
+        found = self.database.read("SELECT body FROM documents WHERE name = ?", name)
+        return self._decoded(found[0][0] if found else b"", kind)
 
     def put_document(self, name: str, document: object) -> None:
         self.database.write("INSERT OR REPLACE INTO documents VALUES (?, ?)", name, msgspec.json.encode(document))

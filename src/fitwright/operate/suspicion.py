@@ -50,11 +50,11 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
     assert model.portrait
     meaning, misses, burst = model.meaning, model.portrait.misses, _burst(model, raw)
     truth = meaning.read(raw, DEFAULTS)
-    if meaning.task in ONE_CLASS and (strange := np.mean(truth < 0)) >= STRANGE_LABELS:
+    if meaning.task in ONE_CLASS and (strange := float(np.mean(truth < 0))) >= STRANGE_LABELS:
         return Verdict(LABELS, f"{percent(strange)} of its rows have a label that the model never had.")
     rows = judged(model, raw, DEFAULTS)
     guesses = meaning.central(rows.answers)
-    miss = misses and float(row_misses(meaning, rows.cases, guesses, misses.scales).mean())
+    miss = float(row_misses(meaning, rows.cases, guesses, misses.scales).mean()) if misses else None
     if model.portrait.is_skilled and (part := _reversed(truths_of(meaning, rows.cases), guesses)):
         return Verdict(LABELS, f"{part} run against the model's answers, as flipped labels would.", miss)
     if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier)):

@@ -91,7 +91,7 @@ def column_rows(found: Drift, most: int) -> list[list[str]]:
         reliance, distance = ("" if share is None else percent(share) for share in (each.reliance, each.distance))
         return [shortened(each.column, 40), each.status, reliance, distance, chance(each.p_value)]
 
-    joint = ["(the columns jointly)", joint_words(found), "", "", chance(found.joint and found.joint.p_value)]
+    joint = ["(the columns jointly)", joint_words(found), "", "", chance(found.joint.p_value if found.joint else None)]
     rows = [*map(row, found.columns[:most]), joint, *map(row, found.predictions)]
     return [["column", "status", "reliance", "change", "p-value"], *rows]
 

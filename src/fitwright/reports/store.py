@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fitwright.data.spelling import counted
-from fitwright.evaluation.sequential import BLOCK_ROWS, FEWEST_BLOCKS, Evidence
+from fitwright.evaluation.sequential import FEWEST_BLOCKS, Evidence
 from fitwright.monitoring.history import (
     ACCEPTED,
     HELD,
@@ -50,8 +50,8 @@ def status_lines(history: History) -> list[str]:
     elif state.challenger:
         so_far = f", and has {state.evidence.rows:,} in {state.evidence.blocks}" if state.evidence else ""
         lines.append(
-            f"Version {state.challenger} is on trial. A verdict needs at least {FEWEST_BLOCKS * BLOCK_ROWS} new "
-            f"labelled rows in {FEWEST_BLOCKS} blocks of time{so_far}."
+            f"Version {state.challenger} is on trial. A verdict needs some hundreds of new "
+            f"labelled rows, in at least {FEWEST_BLOCKS} blocks of time{so_far}."
         )
     kept = f"The store has {counted(history.rows(ACCEPTED), 'labelled row')} to learn from"
     kept += f", {waiting:,} to screen" * bool(waiting) + f", and {history.rows(HELD):,} held" * bool(history.rows(HELD))

@@ -120,7 +120,7 @@ def add_routes(app: FastAPI, service: Service, batches: Lane) -> None:
 
 
 def _datatype(column: pl.Series) -> str:
-    return _OUTPUT_TYPES.get(column.dtype.base_type(), "BYTES")  # type: ignore[call-overload]
+    return _OUTPUT_TYPES.get(column.dtype.base_type(), "BYTES")
 
 
 def _infer(service: Service, served: Served, names: list[str], body: bytes, header: str | None) -> dict[str, Any]:

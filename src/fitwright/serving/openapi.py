@@ -72,7 +72,7 @@ def openapi(service: Service) -> Schema:
     example = {column.name: typical_cell(column, typical.get(column.name)) for column in form.columns}
     known = {column.name: column for column in (*form.columns, *core.schema.columns)}
     cells = {name: _cell(known[name], example[name]) for name in dict.fromkeys([*form.needed, *model.columns])}
-    labels = {each.name: {"type": _CELL, "examples": list(each.labels[:20]) or [1.0]} for each in form.targets}
+    labels = {each.name: {"type": _CELL, "examples": each.labels[:20] or [1.0]} for each in form.targets}
     ids = {ID: {**_TEXT, "description": "Of a prediction. Without it, the row needs its columns."}}
     side = {
         name: _list({"type": "object"}, description="For models that need this table.")

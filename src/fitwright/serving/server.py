@@ -88,9 +88,8 @@ def _listening(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except (OSError, UnicodeError) as error:
-        reason = (
-            os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else "no such address"
-        )
+        code = getattr(error, "errno", 0) or 0
+        reason = os.strerror(code) if code > 0 else "no such address"
         raise InputError(f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host.") from None
     listener.setsockopt(
         socket.IPPROTO_TCP, socket.TCP_NODELAY, 1

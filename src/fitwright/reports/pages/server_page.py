@@ -49,7 +49,7 @@ def server_page(
     model: Model, activity: Activity, trial: Trial, history: History | None, loss: LiveLoss, drift: Drift | None
 ) -> Page:
     is_tested, name = drift is not None and drift.rows >= FEWEST_ROWS, title(loss.expected.criterion)
-    live = loss.score and loss.score.value
+    live = loss.score.value if loss.score else None
     tiles = [
         Tile(
             "rows predicted", f"{activity.rows:,}", f"since the start; {counted(activity.refused, 'request')} refused"
@@ -158,14 +158,12 @@ def _loss(loss: LiveLoss) -> Figure:
     if not known:
         so_far = f" So far: {scored(loss.score)}." if loss.score else ""
         return Figure("Live loss", f"It is drawn once enough true answers have been sent to /feedback.{so_far}", None)
+    lines = {each.version: [other for other in known if other.version == each.version] for each in known[::-1]}
     series = [
         Series(
-            "marked",
-            *np.array([(each.last_row, each.value) for each in known if each.version == version]).T,
-            f"version {version}",
-            at % 4,
+            "marked", [each.last_row for each in its], [each.value or 0 for each in its], f"version {version}", at % 4
         )
-        for at, version in enumerate(dict.fromkeys(each.version for each in known[::-1]))
+        for at, (version, its) in enumerate(lines.items())
     ]
     expected = [] if loss.expected.value is None else [loss.expected.value]
     guides = [level(each, "expected") for each in expected]
