@@ -220,7 +220,7 @@ def test_the_commands(command, store):
     assert "Added 600 rows" in command("store", "add", "orders", "a.csv")[1]
     assert "Trained version 2" in command("store", "update", "orders")[1]
     command("store", "add", "orders", "b.csv")
-    assert "release|discard orders 3" in " ".join(command("store", "update", "orders")[1].split())
+    assert "store release orders 3" in " ".join(command("store", "update", "orders")[1].split())
     assert command("store", "release", "orders", 2)[0] == 2
     assert json.loads(command("store", "discard", "orders", 3, "--json")[1])["held"] == []
     history = json.loads(command("store", "history", "orders", "--json")[1])

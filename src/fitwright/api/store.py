@@ -165,7 +165,8 @@ class Store:
 
     def add(self, data: Any, **reading: Any) -> Added:
         """Keeps labelled rows for the next cycle. A row needs its columns, or the `id` of its prediction."""
-        return Added(**vars(add_rows(self._folder, data, reading_options(reading))))
+        source = "" if isinstance(data, str | os.PathLike) else "Python"
+        return Added(**vars(add_rows(self._folder, data, reading_options(reading), source)))
 
     def update(self, *, train: bool = False, seconds: float | None = None, threads: int | None = None) -> Outcome:
         """Runs one cycle. With `train`, it trains a challenger whether or not there is cause."""

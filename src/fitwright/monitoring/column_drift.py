@@ -8,7 +8,7 @@ import numpy as np
 
 from fitwright.data.describing import BLANK, COMMON_ROWS, COMMON_SHARE, Speller, measure
 from fitwright.data.levels import is_harmless
-from fitwright.data.spelling import listing
+from fitwright.data.spelling import listing, quote
 from fitwright.data.table import Column, Kind
 from fitwright.diagnosis.two_samples import chance_of, chance_of_rise, coarsened, most_changed
 from fitwright.model.portrait import Histogram
@@ -17,7 +17,7 @@ FEWEST_ROWS = 30
 LEAST_SIZE, LEAST_SURGE = 0.03, 0.005
 SHOWN_STRETCHES, SHOWN_LEVELS = 5, 6
 SURGE = 3  # a share that grows this many times over matters as soon as a gap would
-DRIFTED, STEADY, TOO_LITTLE = "drifted", "steady", "too little data"
+DRIFTED, STEADY, SLIGHT, TOO_LITTLE = "drifted", "steady", "slight", "too little data"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class ColumnDrift:
             for each in sorted(self.changes, key=lambda each: -each.size)
             if each.p_value * factor < level and each.matters and each.size >= least
         )
-        return replace(self, status=DRIFTED if changes else self.status, p_value=p_value, changes=changes)
+        status = DRIFTED if changes else SLIGHT if p_value < level and self.status == STEADY else self.status
+        return replace(self, status=status, p_value=p_value, changes=changes)
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ class NewColumn:
         pooled = coarsened(filled, old.is_ordered) / filled.sum(axis=1, keepdims=True)
         size = after - before if old.is_ordered else max(float(np.abs(pooled[1] - pooled[0]).sum() / 2), after - before)
         chance = chance_of(filled / old.clumping, old.is_ordered)
-        return Change("values", size, chance, self._label(old, first, last), before, after)
+        where = self._label(old, first, last) if old.is_ordered else quote(self._label(old, first, last))
+        return Change("values", size, chance, where, before, after)
 
     def _label(self, old: Histogram, first: int, last: int) -> str:
         column = self.column
@@ -136,7 +138,9 @@ class NewColumn:
         low, high = (old.cuts[at] if 0 <= at < len(old.cuts) else None for at in (first - 1, last))
         if column.whole:  # no row lies on a cut, so the whole numbers inside say the same more plainly
             low, high = None if low is None else np.ceil(low), None if high is None else np.ceil(high) - 1
-        ends = [measure(column, each) for each in (low, high) if each is not None]
+        span = old.cuts[-1] / 2 - old.cuts[0] / 2
+        digits = int(np.clip(3 + np.log10(np.abs(old.cuts).max() / span), 4, 6))  # enough to tell its stretches apart
+        ends = [measure(column, each, digits) for each in (low, high) if each is not None]
         if len(ends) == 2:
             return ends[0] if ends[0] == ends[1] else f"{ends[0]} to {ends[1]}"
         less, more = ("earlier", "later") if column.kind is Kind.TIME else ("less", "more")
@@ -156,4 +160,4 @@ class NewColumn:
             (self._label(old, *run), *filled[:, run[0] : run[1] + 1].sum(axis=1).tolist()) for run in runs
         ]
         bins += [("new categories", 0.0, self.unseen.total() / sizes[1]), (BLANK, *(table[:, -1] / sizes).tolist())]
-        return tuple(Share(*each) for each in bins if each[1] or each[2])
+        return tuple(Share(*each) for each in bins if max(each[1:]) >= LEAST_SURGE)

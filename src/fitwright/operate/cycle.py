@@ -25,8 +25,9 @@ from fitwright.tasks.judged_rows import can_score
 
 MOST_TRIAL_ROWS, PROBATION_ROWS = 100_000, 20_000
 HOPELESS = 10.0  # the evidence that a challenger is worse
-# With this much that it is better, no newer one takes its place until it has had so many times --min-rows.
-PROMISING, GRACE = 1.5, 8
+PROMISING = 1.5  # and that it is better
+# In multiples of --min-rows: the rows before a newer challenger may take its place, unless it is promising, and if so.
+SHORT_TRIAL, LONG_TRIAL = 2, 8
 
 
 @dataclass(frozen=True)
@@ -134,8 +135,8 @@ def _retired(folder: Folder, state: State, why: str) -> tuple[State, Event]:
 
 def _train_if_due(folder: Folder, state: State, wishes: Wishes) -> None:
     ledger, evidence = folder.ledger, state.evidence
-    is_ahead = evidence and evidence.better >= PROMISING and evidence.rows < GRACE * folder.policy.min_rows
-    is_on_trial = state.challenger and (not evidence or evidence.blocks < FEWEST_BLOCKS or is_ahead)
+    length = folder.policy.min_rows * (LONG_TRIAL if evidence and evidence.better >= PROMISING else SHORT_TRIAL)
+    is_on_trial = state.challenger and (not evidence or evidence.blocks < FEWEST_BLOCKS or evidence.rows < length)
     if is_on_trial and not (wishes.train or state.is_urgent):
         return
     if not (why := "a person asked" if wishes.train else reason_to_train(folder, state)):

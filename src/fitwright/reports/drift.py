@@ -46,7 +46,7 @@ def drift_findings(found: Drift) -> list[Finding]:
         findings.append(Finding("caution", "column_drift", text, "", tuple(found.drifted[MOST_TOLD:])))
     if found.joint and found.joint.pairs:
         pair, others = found.joint.pairs[0], len(found.joint.pairs) - 1
-        text = f"The correlation of {listing(pair.columns)} went from {pair.before:.2f} to {pair.after:.2f}."
+        text = f"The correlation of {listing(pair.columns)} went from {pair.before:z.2f} to {pair.after:z.2f}."
         text += f" That of {counted(others, 'other pair')} changed too." * bool(others)
         findings.append(Finding("caution", "joint_drift", text, "", pair.columns))
     if found.joint and found.joint.has_moved and not found.drifted:

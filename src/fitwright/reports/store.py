@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
+from fitwright.data.describing import brief
 from fitwright.data.spelling import counted
 from fitwright.evaluation.sequential import FEWEST_BLOCKS, Evidence
 from fitwright.monitoring.history import (
@@ -36,7 +37,9 @@ def batch_words(batch: BatchRecord, noun: str = "batch") -> str:
 def evidence_words(criterion: str, evidence: Evidence, needed: float | None = None) -> str:
     told = f"{title(criterion)} {number(evidence.second)} against {number(evidence.first)}"
     told += f" on {counted(evidence.rows, 'row')} that neither had seen"
-    return told if needed is None else f"{told} (evidence {evidence.better:.3g}, where {needed:.3g} promotes)"
+    return (
+        told if needed is None else f"{told} (evidence {brief(evidence.better, 2)}, where {brief(needed, 2)} promotes)"
+    )
 
 
 def status_lines(history: History) -> list[str]:
@@ -63,14 +66,14 @@ def alerts(history: History, store: str) -> list[Finding]:
     patience = history.policy["patience"]
     later = {
         INPUTS: "Such inputs are learned if three batches in a row have them.",
-        LABELS: f"This may be drift or poison. It is learned only if it lasts (--patience {patience}).",
+        LABELS: f"This may be drift or poison. It is learned only if it outlasts --patience {patience}.",
     }
     found = [
         Finding(
             "serious",
             f"held_{batch.cause}",
             f"{batch_words(batch, 'Batch')} is held. {batch.reason} {later.get(batch.cause, '')}".strip(),
-            f"To decide now: fitwright store release|discard {shlex.quote(store)} {batch.number}",
+            f"To learn from it now: fitwright store release {shlex.quote(store)} {batch.number}. Or discard it.",
         )
         for batch in history.held[: -MOST_ALERTS - 1 : -1]
     ]

@@ -63,7 +63,7 @@ def _links(found: Drift) -> Iterator[Block]:
     if found.joint and found.joint.pairs:
         yield Text("Pairs whose rank correlation changed by more than noise.")
         rows = [
-            [*map(shortened, each.columns), f"{each.before:.2f}", f"{each.after:.2f}"] for each in found.joint.pairs
+            [*map(shortened, each.columns), f"{each.before:z.2f}", f"{each.after:z.2f}"] for each in found.joint.pairs
         ]
         yield Grid([["column", "with", "before", "now"], *rows], 2)
 
@@ -71,6 +71,7 @@ def _links(found: Drift) -> Iterator[Block]:
 def _table(found: Drift) -> Iterator[Block]:
     yield Text(
         "Reliance is a column's share of what moves the model's answers. Change is the share of rows that would have "
-        "to change for the two samples to agree. The p-values allow for all the tests on this page."
+        "to change for the two samples to agree. A slight one is sure, but too small to count. "
+        "The p-values allow for all the tests on this page."
     )
     yield Grid(column_rows(found, MOST_TABLED), 2)
