@@ -61,6 +61,7 @@ def test_the_history_is_cut_where_the_world_changed(store):
     store.release()
     assert store.model(store.update().challenger).to_dict()["rows"] <= 1000
     assert "promoted" in fed(store, orders(400, 4, 180))
+    assert store.model(store.update(train=True).challenger).to_dict()["rows"] <= 1400
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_the_history_is_cut_where_the_world_changed(store):
     [
         (flipped, "labels", "flipped"),
         (lambda rows: pl.concat([rows[:225], flipped(rows[225:])]), "labels", "flipped"),
-        (lambda rows: rows.with_columns(pl.col("late").shuffle(0)), "labels", "misses"),
+        (lambda rows: rows.with_columns(pl.col("late").shuffle(0)), "labels", "labels"),
         (lambda rows: rows.with_columns(pl.col("late").replace("yes", "very")), "labels", "never had"),
         (lambda rows: rows.drop("load"), "schema", '"load"'),
         (lambda rows: rows.with_columns(load=pl.lit("heavy")), "schema", '"heavy"'),
@@ -83,6 +84,12 @@ def test_a_bad_batch_is_held_and_never_learned(store, spoil, cause, words):
     assert (held.number, held.cause, words in held.reason) == (2, cause, True)
     assert (len(store.rows()), len(store.rows(batch=2))) == (1200, 300)
     assert "latest" in (text := store.history().decisions[-1].text) and "of 1,200 rows" in text
+
+
+def test_one_absurd_number_holds_its_batch(tmp_path):
+    store, rows = Store.init(tmp_path / "s", mixed("regression"), "y", **LINEAR), mixed("regression", 300, 1)
+    fed(store, rows.with_columns(rows["y"].scatter(7, 999_999)))
+    assert '"y" is 999,999' in store.update().held[0].reason
 
 
 def test_a_file_sorted_by_its_label_is_fit(store):

@@ -98,6 +98,11 @@ def test_the_loss_is_estimated_without_labels(task, compiled):
     assert model.drift(easy).score.value == pytest.approx(truth)
 
 
+def test_labels_show_decay_where_the_inputs_are_steady(model):
+    report = model.drift(mixed("binary", 600, 1).with_columns(pl.col("y").shuffle(0)))
+    assert (report.drifted, report.findings[0].kind) == ([], "decay")
+
+
 def test_the_error_of_numbers_is_estimated_from_their_intervals(compiled):
     def table(seed):
         x, z, noise = np.random.default_rng(seed).normal(size=(3, 5000))

@@ -46,8 +46,18 @@ def test_repairing_a_held_batch_keeps_its_good_rows(store):
     store.add(pl.concat([flipped(rows[:120]), rows[120:]]))
     store.update()
     store.add(rows)
-    store.discard(2)
-    assert_frame_equal(store.rows()[600:], rows)
+    store.update()
+    for decide in (store.release, store.discard):
+        assert decide(2).to_dict()["rows"]["accepted"] == 800
+        assert_frame_equal(store.rows()[600:], rows)
+
+
+def test_a_key_that_lost_its_zeros_is_the_same_key(tmp_path):
+    rows = orders(200, 0).with_columns(order=pl.int_range(200))
+    store = Store.init(
+        tmp_path / "s", rows.with_columns(pl.col("order").cast(pl.String).str.zfill(6)), "late", key="order", **LINEAR
+    )
+    assert counts(store.add(rows)) == (0, 0, 200)
 
 
 def test_a_label_for_an_unknown_row_is_named(store):

@@ -159,6 +159,13 @@ def test_feedback_joins_the_log_even_after_a_restart(store, serve):
     assert "secret" not in store.predictions().columns
 
 
+def test_a_label_finds_its_prediction_by_the_key(store, serve):
+    client, rows = serve(store), orders(250, 1)
+    asked(client, rows.drop("late"))
+    assert asked(client, rows.select("order", "late"), "/feedback").json()["added"] == 250
+    assert_frame_equal(store.rows()[600:], rows)
+
+
 def test_rows_from_different_requests_are_each_read_as_they_were(tmp_path, serve):
     rows = mixed("binary").select("size", "y", pl.col("day").dt.strftime("%d/%m/%Y"))
     client = serve(store := fitwright.Store.init(tmp_path / "s", rows, "y", **LINEAR))

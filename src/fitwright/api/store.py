@@ -74,13 +74,14 @@ class Added(Receipt):
 
     def __repr__(self) -> str:
         counts = {
+            "Added {}.": self.added,
             "Corrected {}.": self.corrected,
             "Already had {}.": self.repeated,
             "Left out {} with no label.": self.unlabelled,
         }
-        rest = (text.format(counted(count, "row")) for text, count in counts.items() if count)
-        first = f"Added {counted(self.added, 'row')}" + f" in batch {self.batch}" * bool(self.batch)
-        return words.printable("\n".join(map(words.paragraph, [" ".join([f"{first}.", *rest]), *self.notes])))
+        told = [text.format(counted(count, "row")) for text, count in counts.items() if count]
+        told += [f"That is batch {self.batch}, which the next update screens."] * bool(self.batch)
+        return words.printable("\n".join(map(words.paragraph, [" ".join(told), *self.notes])))
 
 
 class Store:

@@ -173,12 +173,12 @@ def dump(
     as_json: Json = False,
 ) -> None:
     """Write the labelled rows, or the prediction log, as a table."""
+    from fitwright.data.spelling import counted
     from fitwright.data.writing import check_table_format, write_table
-    from fitwright.reports import text
 
     check_table_format(out)
     if predictions and batch is not None:
         raise InputError("The prediction log has no batches. Leave out --batch or --predictions.")
     with _opened(store) as opened:
         rows = write_table([opened.predictions() if predictions else opened.rows(batch)], out)
-    show({"rows": rows, "out": out} if as_json else text.written(rows, 0, out))
+    show({"rows": rows, "out": out} if as_json else f"Wrote {counted(rows, 'row')} to {out}")

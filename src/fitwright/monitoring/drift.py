@@ -29,6 +29,7 @@ class Drift:
     assumption: str = ""
     measured: Evaluation | None = None  # on these, if they have labels
     notes: tuple[str, ...] = ()
+    has_decayed: bool = False  # the measured score is worse than expected, beyond the noise of both
 
     @property
     def drifted(self) -> list[str]:
@@ -41,6 +42,12 @@ class Drift:
     @property
     def alarm(self) -> bool:
         return bool(self.drifted) or self.is_joint or any(each.status == DRIFTED for each in self.predictions)
+
+
+def is_decay(expected: Score, measured: Score, higher_is_better: bool) -> bool:
+    worst, best = (expected.low, measured.high) if higher_is_better else (expected.high, measured.low)
+    is_known = worst is not None and best is not None and expected.criterion == measured.criterion
+    return is_known and (best < worst if higher_is_better else best > worst)  # type: ignore[operator]
 
 
 def corrected(columns: Sequence[ColumnDrift], share: float, least: float = 0.0) -> list[ColumnDrift]:

@@ -80,9 +80,15 @@ class History:
     models: tuple[ModelRecord, ...]
     decisions: tuple[Event, ...]
     policy: dict[str, Any]
+    rescued: int  # rows that first came in a batch that is not accepted, and again in one that is
+
+    @property
+    def accepted_rows(self) -> int:
+        return self.rescued + sum(each.added for each in self.batches if each.state == ACCEPTED)
 
     def rows(self, *states: str) -> int:
-        return sum(each.added for each in self.batches if each.state in states)
+        """Corrections included."""
+        return sum(each.rows for each in self.batches if each.state in states)
 
     @property
     def held(self) -> list[BatchRecord]:

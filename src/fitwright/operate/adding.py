@@ -8,7 +8,7 @@ import msgspec
 
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_batches
-from fitwright.data.spelling import counted, listing, quote
+from fitwright.data.spelling import listing, quote
 from fitwright.errors import InputError
 from fitwright.monitoring.history import ACCEPTED, OPEN, SCHEMA, WAITING, BatchRecord
 from fitwright.operate.entries import EntryReader, digest, overlaid
@@ -60,7 +60,7 @@ class _Taking:
         self._ledger, self._form, self._is_history = folder.ledger, folder.form, is_history
         self._reader = EntryReader(folder, options, refuses_shared_keys=is_history)
         self._needed = [self._form.inputs.index(name) for name in self._form.needed]
-        self._lacking: list[str] = []
+        self._lacking, self._firsts = list[str](), 0
         self._batch: BatchRecord | None = None
         self.receipt = Receipt()
 
@@ -78,15 +78,18 @@ class _Taking:
                 receipt.unknown += 1
                 receipt.unknown_ids += [entry.only_names] * (receipt.unknown <= MOST_NAMED)
                 continue
-            if before and None in cells:  # a correction need not repeat what it leaves alone
-                cells = overlaid(cells, msgspec.json.decode(before.cells))
+            if before:  # a correction need not repeat what it leaves alone, and does not respell its key
+                sent = [
+                    None if name == self._form.key else cell for name, cell in zip(self._form.names, cells, strict=True)
+                ]
+                cells = overlaid(sent, msgspec.json.decode(before.cells))
             body, is_new = msgspec.json.encode(cells), before is None or before.is_held
             if before and body == before.cells and not is_new:
                 receipt.repeated += 1
                 continue
             receipt.added, receipt.corrected = receipt.added + is_new, receipt.corrected + (not is_new)
             self._lacking = absent if before is None and entry.is_alone else self._lacking
-            number += 1
+            number, self._firsts = number + 1, self._firsts + (before is None)
             place, version = before[:2] if before else (number, entry.version)
             known[entry.key] = Latest(place, version, body, False)
             kept.append(
@@ -115,8 +118,8 @@ class _Taking:
         receipt, batch = self.receipt, self._batch
         assert batch
         unknown = (
-            f"Did not find {counted(receipt.unknown, 'id')}, such as {listing(receipt.unknown_ids[:2])}. They may be "
-            "mistyped, or have passed the log's retention. Send such rows with their columns."
+            f"Found no row for {listing(receipt.unknown_ids, 2)}. An id or key may be mistyped, or have passed the "
+            "log's retention. Send such a row with its columns."
         )
         if not receipt.added + receipt.corrected + receipt.repeated:
             lack = f"{raw.title} has no row with a readable {quote(self._form.names[-1])}, so there is nothing to add."
@@ -133,8 +136,7 @@ class _Taking:
                 batch = replace(batch, digest=self._reader.whole.hex())
                 if self._ledger.has_batch(batch.digest):
                     raise _AddedBefore
-            self._ledger.put_batch(
-                replace(batch, added=batch.added + receipt.added, corrected=batch.corrected + receipt.corrected)
-            )
+            again = receipt.added + receipt.corrected - self._firsts
+            self._ledger.put_batch(replace(batch, added=batch.added + self._firsts, corrected=batch.corrected + again))
             receipt.batch = batch.number
         return receipt

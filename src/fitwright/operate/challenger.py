@@ -16,6 +16,7 @@ from fitwright.errors import InputError
 from fitwright.evaluation.deciding import smooth_criterion
 from fitwright.evaluation.noise import Clusters
 from fitwright.model.model import Model
+from fitwright.monitoring.history import State
 from fitwright.monitoring.misses import truths_of
 from fitwright.operate.folder import Folder
 from fitwright.operate.row_form import RowForm
@@ -30,7 +31,7 @@ from fitwright.tasks.comparing import paired
 MOST_CELLS = 20_000_000
 FEWEST_ROWS = 100
 VALIDATION_ROWS = (50, 2000)
-SHRINKING, MOST_WINDOWS = 3, 5
+SHRINKING, APART, MOST_WINDOWS = 3, 1.3, 6
 PROBING_SHARE = 0.3
 PROBE_LEARNERS = ("boosting",)
 ROWS_A_CLASS, ROWS_A_NEW_CLASS = 5, 20
@@ -45,8 +46,9 @@ class Trained:
     windows: list[dict[str, Any]]  # each length of history that was tried, with its score on the latest rows
 
 
-def train(folder: Folder, champion: Model, through: int, fresh: int, seconds: float, threads: int | None) -> Trained:
-    """`fresh` rows have come since the last training."""
+def train(folder: Folder, state: State, through: int, seconds: float, threads: int | None) -> Trained:
+    champion, record = folder.model(state.champion), folder.ledger.model(state.champion)
+    fresh, since_champions = max(through - state.tried_through, 0), record.rows + through - record.through
     started, charter = time.monotonic(), folder.charter
     budget = replace(charter.budget, seconds=seconds, threads=threads)
     rows = folder.ledger.rows(through=through, most=MOST_CELLS // len(folder.form.names)).rows
@@ -61,13 +63,15 @@ def train(folder: Folder, champion: Model, through: int, fresh: int, seconds: fl
         ].model
 
     held = int(np.clip(fresh // 3, *VALIDATION_ROWS))
-    lengths = _lengths(count - held, fresh - held)
+    lengths = _lengths(count - held, fresh - held, since_champions - held)
     if len(lengths) > 1:
         quick = replace(budget, seconds=PROBING_SHARE * seconds / len(lengths), trials=1, simple=False)
         quick = quick if budget.learners or budget.settings else replace(quick, learners=PROBE_LEARNERS)
         once = replace(charter.problem.validation, method=Method.HOLDOUT, folds=None, repeats=None)
         probe = replace(charter.problem, validation=once)
-        length, windows = _best_length(history, held, lengths, lambda raw: fit(raw, probe, quick))
+        length, windows = _best_length(
+            history, held, lengths, since_champions - held, lambda raw: fit(raw, probe, quick)
+        )
         count = length + held
     left = max(seconds - (time.monotonic() - started), (1 - 2 * PROBING_SHARE) * seconds)
     model = fit(history.window(count), charter.problem, replace(budget, seconds=left))
@@ -116,19 +120,19 @@ class _History:
         return self.raw.take(np.sort(self.order[-count:]))
 
 
-def _lengths(whole: int, fresh: int) -> list[int]:
-    """Longest first. One is the rows since the last training, where a change is likeliest to have begun."""
-    lengths = [whole // SHRINKING**power for power in range(MOST_WINDOWS - 1)]
-    lengths = [
-        each for each in lengths if each == whole or (each >= FEWEST_ROWS and not fresh / 1.5 < each < 1.5 * fresh)
-    ]
-    return sorted({*lengths, *[fresh] * (FEWEST_ROWS <= fresh < whole / 1.2)}, reverse=True)
+def _lengths(whole: int, *marked: int) -> list[int]:
+    """Longest first. The `marked` ones begin where a change is likely to have, and displace others near them."""
+    lengths = [whole]
+    for each in (*marked[::-1], *(whole // SHRINKING**power for power in range(1, MOST_WINDOWS - 2))):
+        is_apart = all(max(each, other) > APART * min(each, other) for other in lengths)
+        lengths += [each] * (FEWEST_ROWS <= each < whole and is_apart)
+    return sorted(lengths, reverse=True)
 
 
 def _best_length(
-    history: _History, held: int, lengths: list[int], fit: Callable[[RawTable], Model]
+    history: _History, held: int, lengths: list[int], proven: int, fit: Callable[[RawTable], Model]
 ) -> tuple[int, list[dict[str, Any]]]:
-    """A shorter history must beat the best longer one by more than noise."""
+    """A shorter history must beat the best longer one by more than noise, unless it is the champion's `proven` one."""
     latest, best, chosen, tried = history.latest(held), None, lengths[0], []
     for length in lengths:
         try:
@@ -139,7 +143,7 @@ def _best_length(
         criterion, clusters = smooth_criterion(pair.referee.meaning, model.criterion), Clusters(pair.cases)
         old, new = (clusters.estimate(criterion, each) for each in (pair.first, pair.second))
         tried.append({"rows": length + held, "criterion": criterion.name, "value": new.value})
-        if best is None or (new.value - old.value) * criterion.sign > (new - old).margin:
+        if best is None or (new.value - old.value) * criterion.sign > (length != proven) * (new - old).margin:
             best, chosen = model, length
     return chosen, tried
 

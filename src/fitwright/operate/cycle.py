@@ -143,9 +143,9 @@ def _train_if_due(folder: Folder, state: State, wishes: Wishes) -> None:
         return
     started, through, version = time.monotonic(), ledger.last_place(), ledger.last("models") + 1
     tried = replace(state, tried_through=through, tried_at=time.time(), owed="", is_urgent=False)
-    champion, seconds = folder.model(state.champion), wishes.seconds or folder.policy.seconds
+    seconds = wishes.seconds or folder.policy.seconds
     try:
-        trained = train(folder, champion, through, max(through - state.tried_through, 0), seconds, wishes.threads)
+        trained = train(folder, state, through, seconds, wishes.threads)
     except StorageError:
         raise
     except InputError as error:

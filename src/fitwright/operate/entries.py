@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -12,11 +13,11 @@ import msgspec
 from fitwright.data.cells import listed, plain
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.readers import as_spelled
-from fitwright.data.spelling import GAP_MARKERS, fold, listing, quote
+from fitwright.data.spelling import listing, quote
 from fitwright.errors import InputError
 from fitwright.operate.folder import Folder
 from fitwright.operate.prediction_log import in_form, is_id
-from fitwright.operate.row_form import Row
+from fitwright.operate.row_form import Row, key_text
 
 ID, LABEL = "id", "label"
 OPENING_ROWS = 50
@@ -78,6 +79,7 @@ class EntryReader:
                 f"{quote(ID)} of a prediction. {raw.suggestion(form.needed[0])}"
             )
         inputs = list(zip(*(blank if each is None else each for each in columns), strict=True))
+        ids = self._with_logged_keys(ids, inputs) if form.key else ids
         asked = self._folder.log.find(filter(None, ids)) if any(ids) else {}
         logged = dict(zip(asked, in_form(form, list(asked.values())), strict=True))
         self._begin(inputs, labels, ids)
@@ -102,6 +104,19 @@ class EntryReader:
             self._strangers.update(text for text in texts if target.index_of(text) is None)
         return entries
 
+    def _with_logged_keys(self, ids: list[str | None], inputs: Sequence[Row]) -> list[str | None]:
+        """A key and a label alone are for the last prediction of that key, unless the store has the row."""
+        at = self._form.inputs.index(self._form.key or "")
+        texts = [
+            None if each or any(cells[i] is not None for i in self._telling) else key_text(cells[at])
+            for each, cells in zip(ids, inputs, strict=True)
+        ]
+        if not (keys := {text: digest(["key", text]) for text in texts if text}):
+            return ids
+        known = self._folder.ledger.latest_by_key(list(keys.values()))
+        found = self._folder.log.ids_of(text for text, key in keys.items() if key not in known)
+        return [each or found.get(text or "") for each, text in zip(ids, texts, strict=True)]
+
     def _with_target(self, raw: RawTable) -> RawTable:
         """The one target may be called "label"."""
         names = self._form.names
@@ -120,7 +135,7 @@ class EntryReader:
     def _key(self, cells: Row, raw: RawTable) -> bytes | None:
         column = self._form.key
         cell = cells[self._form.inputs.index(column)] if column else None
-        if cell is None or fold(text := as_spelled(cell).strip()) in GAP_MARKERS:
+        if (text := key_text(cell)) is None:
             return None
         key = digest(["key", text])
         # A column such as the customer, taken for the key, would make each row replace the last.

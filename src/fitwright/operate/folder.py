@@ -115,7 +115,9 @@ class Folder:
         with ledger.transaction("DEFERRED"):
             parts = tuple(ledger.batches()), tuple(ledger.models()), tuple(ledger.decisions())
             name = self.path.name if self.path else ""
-            return History(name, self.charter.criterion, ledger.state(), *parts, asdict(self.policy))
+            return History(
+                name, self.charter.criterion, ledger.state(), *parts, asdict(self.policy), ledger.count_rescued()
+            )
 
     def close(self) -> None:
         self.ledger.database.close()

@@ -35,6 +35,7 @@ CREATE TABLE rows (
 CREATE INDEX batches_by_state ON batches (state);
 CREATE INDEX batches_by_digest ON batches (digest);
 CREATE INDEX rows_by_place ON rows (place);
+CREATE INDEX corrections ON rows (place) WHERE number != place;
 CREATE INDEX rows_by_key ON rows (key);
 CREATE INDEX rows_by_batch ON rows (batch);
 CREATE INDEX rows_by_digest ON rows (digest, place);
@@ -175,6 +176,14 @@ class Ledger:
         """Spread evenly over the batch, if it has more."""
         step = -(-self.batch(batch).rows // most) or 1
         return self._all(list, "SELECT cells FROM rows WHERE batch = ? AND number % ? = 0 ORDER BY number", batch, step)
+
+    def count_rescued(self) -> int:
+        """Rows that are accepted only as they were sent again, and not as they first came."""
+        query = f"""SELECT count(DISTINCT later.place) FROM rows AS later INDEXED BY corrections
+            JOIN rows AS first ON first.number = later.place WHERE later.number != later.place
+            AND (SELECT state FROM batches WHERE number = later.batch) = '{ACCEPTED}'
+            AND (SELECT state FROM batches WHERE number = first.batch) != '{ACCEPTED}'"""
+        return self.database.read(query)[0][0]
 
     def last_place(self) -> int:
         return next(iter(self.rows(most=1).places), 0)

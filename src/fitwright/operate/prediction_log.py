@@ -16,9 +16,9 @@ from typing import Any
 from fitwright.data.cells import listed, plain
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.operate.database import Database
-from fitwright.operate.row_form import Row, RowForm
+from fitwright.operate.row_form import Row, RowForm, key_text
 
-RECORD_ROWS = 200
+RECORD_ROWS, PRUNED_ROWS = 200, 500
 USUAL_LETTERS, MOST_LETTERS = 100, 1000  # in a cell, which is cut only where they are longer than usual
 WAIT_SECONDS = 2
 _ID = re.compile(r"p([0-9a-f]{12})-(\d{1,15})-(\d{1,3})")
@@ -29,6 +29,8 @@ CREATE TABLE IF NOT EXISTS predictions (
     last INTEGER PRIMARY KEY, secret TEXT NOT NULL, time REAL NOT NULL, version INTEGER NOT NULL,
     spelling TEXT NOT NULL, cells TEXT NOT NULL, answers TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS keys (key TEXT PRIMARY KEY, last INTEGER NOT NULL, id TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS keys_by_age ON keys (last);
 """
 _INSERT = "INSERT INTO predictions VALUES ((SELECT coalesce(max(last), 0) + ? FROM predictions), ?, ?, ?, ?, ?, ?)"
 
@@ -76,8 +78,15 @@ class PredictionLog:
             some, answered = rows[start : start + RECORD_ROWS], _encode(answers[start : start + RECORD_ROWS])
             if len(cells := _encode(some)) > MOST_LETTERS + USUAL_LETTERS * len(some) * len(self._form.inputs):
                 cells = _encode([list(map(_cut_short, row)) for row in some])
-            last = self.database.write(_INSERT, len(some), secret, now, version, spelling, cells, answered)
-            ids += [f"p{secret}-{last}-{row}" for row in range(len(some))]
+            with self.database.transaction():
+                last = self.database.write(_INSERT, len(some), secret, now, version, spelling, cells, answered)
+                ids += [f"p{secret}-{last}-{row}" for row in range(len(some))]
+                if self._form.key in found:
+                    keys = (key_text(row[self._form.inputs.index(self._form.key)]) for row in some)
+                    named = [
+                        (key[:MOST_LETTERS], last, each) for key, each in zip(keys, ids[start:], strict=True) if key
+                    ]
+                    self.database.write_many("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)", named)
         return ids
 
     def find(self, ids: Iterable[str]) -> dict[str, Asked]:
@@ -92,6 +101,10 @@ class PredictionLog:
                 rows = json.loads(cells)
                 found.update({each: Asked(version, spelling, rows[at]) for each, at in places if at < len(rows)})
         return found
+
+    def ids_of(self, keys: Iterable[str]) -> dict[str, str]:
+        """Of the last prediction for each key that has one."""
+        return {key: found for key in keys for (found,) in self.database.read("SELECT id FROM keys WHERE key = ?", key)}
 
     def latest(self, most: int) -> list[Asked]:
         query = "SELECT version, spelling, cells FROM predictions WHERE last > (SELECT max(last) FROM predictions) - ?"
@@ -110,11 +123,13 @@ class PredictionLog:
 
     def prune(self, days: float, rows: int) -> None:
         """A little at a time, so that no request waits for it."""
-        oldest = "SELECT last, time FROM predictions ORDER BY last LIMIT 200"
+        oldest = f"SELECT last, time FROM predictions WHERE last < (SELECT min(last) FROM predictions) + {PRUNED_ROWS}"
         newest = self.database.read("SELECT coalesce(max(last), 0) FROM predictions")[0][0]
         expiry = time.time() - days * 86400
         while old := [last for last, moment in self.database.read(oldest) if last <= newest - rows or moment < expiry]:
-            self.database.write("DELETE FROM predictions WHERE last <= ?", old[-1])
+            with self.database.transaction():
+                for table in ("predictions", "keys"):
+                    self.database.write(f"DELETE FROM {table} WHERE last <= ?", old[-1])
             time.sleep(0.002)
 
 

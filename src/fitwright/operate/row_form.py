@@ -4,6 +4,7 @@ A row is a list with a cell for each column and then for each target. A number i
 that files with different decimal marks or date orders can be mixed. Text in such a column is an unreadable cell.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from fitwright.data.cells import Cells, distinct, listed, plain, take, times_of
 from fitwright.data.new_rows import read_new_rows
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.readers import READERS, Locale, Trouble, as_spelled
-from fitwright.data.spelling import fold
+from fitwright.data.spelling import GAP_MARKERS, fold
 from fitwright.data.table import Column, Kind, Schema
 from fitwright.data.tags import tag_texts
 from fitwright.data.target import TargetColumn
@@ -99,6 +100,14 @@ class RowForm:
             raw = replace(raw, columns={**raw.columns, self.weight: np.where(weights >= 0, weights, usual)})
             raw = raw.take(np.flatnonzero(weights != 0))
         return raw.take(np.flatnonzero(keys_of(raw, self.query) >= 0)) if self.query else raw
+
+
+def key_text(cell: Any) -> str | None:
+    """As it is compared: a spreadsheet turns 007 into 7, and pandas 7 into 7.0."""
+    if (cell := plain(cell)) is None or fold(text := as_spelled(cell).strip()) in GAP_MARKERS:
+        return None
+    whole = re.fullmatch(r"0*(\d+)(\.0+)?", text[:1000])
+    return whole[1] if whole and len(text) < 1000 else text.encode(errors="replace").decode()
 
 
 def _text(cell: Any, options: ReadOptions) -> str | None:

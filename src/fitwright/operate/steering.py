@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from fitwright.data.readers import as_spelled
 from fitwright.errors import InputError
 from fitwright.evaluation.sequential import Purse
 from fitwright.monitoring.history import ACCEPTED, DISCARDED, HELD, PERSON, Event, State
@@ -127,7 +128,7 @@ def configure(folder: Folder, changes: dict[str, Any]) -> Event:
     with folder.ledger.transaction():
         policy = replace(folder.policy, **changes)
         folder.ledger.put_document("policy", policy)
-        text = ", ".join(f"--{name.replace('_', '-')} {value}" for name, value in asdict(policy).items())
+        text = ", ".join(f"--{name.replace('_', '-')} {as_spelled(value)}" for name, value in asdict(policy).items())
         event = Event("configured", f"The settings are {text}.", PERSON, evidence=changes)
         folder.ledger.record(*[event] * bool(changes))
     return event

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fitwright.data.describing import brief
 from fitwright.data.raw import DEFAULTS, RawTable
 from fitwright.data.spelling import quote
 from fitwright.data.table import Kind
+from fitwright.model.meaning import Meaning
 from fitwright.model.model import Model
 from fitwright.model.portrait import Misses
 from fitwright.monitoring.history import INPUTS, LABELS, SCHEMA, BatchRecord
@@ -24,7 +26,10 @@ SHIFTED = 0.25
 # Labels contradict a model if they take it this far from its usual miss towards that of a constant, and surely so.
 WAY_TO_CONSTANT, LEAST_RISE, DEVIATIONS = 0.5, 0.15, 4.0
 REVERSED, REVERSED_PART = -2.0, -3.5
+MOST_EXPECTED, MOST_OUTPUTS = 3, 200
 PART_ROWS, MOST_PARTS = 30, 32
+ALWAYS_TOO_MUCH = 0.4  # of a rise, however much earlier batches differed
+ABSURD = 100  # times the largest label in training
 FEWEST_BATCHES = 5
 
 
@@ -49,13 +54,12 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
     """`earlier` are batches that were accepted, whose misses show how much batches differ anyway."""
     assert model.portrait
     meaning, misses, burst = model.meaning, model.portrait.misses, _burst(model, raw)
-    truth = meaning.read(raw, DEFAULTS)
-    if meaning.task in ONE_CLASS and (strange := float(np.mean(truth < 0))) >= STRANGE_LABELS:
-        return Verdict(LABELS, f"{percent(strange)} of its rows have a label that the model never had.")
+    if strange := _strange_labels(meaning, raw):
+        return Verdict(LABELS, strange)
     rows = judged(model, raw, DEFAULTS)
     guesses = meaning.central(rows.answers)
     miss = float(row_misses(meaning, rows.cases, guesses, misses.scales).mean()) if misses else None
-    if model.portrait.is_skilled and (part := _reversed(truths_of(meaning, rows.cases), guesses)):
+    if model.portrait.is_skilled and (part := _reversed(truths_of(meaning, rows.cases), guesses, misses)):
         return Verdict(LABELS, f"{part} run against the model's answers, as flipped labels would.", miss)
     if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier)):
         reason = f"The model misses its labels by {miss:.2f} on a scale of 0 to 1, against the usual {usual:.2f}."
@@ -64,6 +68,21 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
         # Where the inputs are new, history has said nothing that the labels could contradict.
         return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss)
     return Verdict(INPUTS * bool(burst), burst, miss)
+
+
+def _strange_labels(meaning: Meaning, raw: RawTable) -> str:
+    """Many of a class that training lacked, or even one absurd number, which would ruin a mean."""
+    truth = meaning.read(raw, DEFAULTS).reshape(raw.rows, -1)
+    if meaning.task in ONE_CLASS and (count := int((truth < 0).sum())) >= min(
+        max(STRANGE_LABELS * raw.rows, FEWEST_ROWS), raw.rows
+    ):
+        example = quote(raw.columns[meaning.target.name][int((truth < 0).argmax())])
+        return f"{percent(count / raw.rows)} of its rows have a label that the model never had, such as {example}."
+    for target, values in zip(meaning.targets, truth.T, strict=False) if not meaning.target.labels else ():
+        low, high = target.column.low or 0, target.column.high or 0
+        if (is_absurd := np.abs(values) > ABSURD * max(abs(low), abs(high), 1e-300)).any():
+            return f"{quote(target.name)} is {brief(values[is_absurd.argmax()])} in a row, far beyond training."
+    return ""
 
 
 def _burst(model: Model, raw: RawTable) -> str:
@@ -87,9 +106,11 @@ def _burst(model: Model, raw: RawTable) -> str:
     return ""
 
 
-def _reversed(truths: np.ndarray, guesses: np.ndarray) -> str:
+def _reversed(truths: np.ndarray, guesses: np.ndarray, misses: Misses | None) -> str:
     """In the whole batch, or in a stretch of it. A correlation is not misled by a file that is sorted by its label."""
-    if _agreement(truths, guesses) < REVERSED:
+    # Where true labels would agree strongly, even slight disagreement is far likelier from flipped ones.
+    expected = np.sqrt(len(truths) * (1 - misses.usual / misses.constant)) if misses else 0.0
+    if _agreement(truths, guesses) < REVERSED / np.clip(expected, 1, MOST_EXPECTED):
         return "Its labels"
     for parts in (2**power for power in range(1, MOST_PARTS.bit_length()) if len(truths) >> power >= PART_ROWS):
         pieces = zip(np.array_split(truths, parts), np.array_split(guesses, parts), strict=True)
@@ -99,11 +120,18 @@ def _reversed(truths: np.ndarray, guesses: np.ndarray) -> str:
 
 
 def _agreement(truths: np.ndarray, guesses: np.ndarray) -> float:
-    """In deviations from what unrelated labels would give."""
-    truths, guesses = (each - each.mean(axis=0) for each in (truths, guesses))
-    products = (truths / (truths.std(axis=0) + 1e-300) * (guesses / (guesses.std(axis=0) + 1e-12))).sum(axis=1)
-    size = float(np.linalg.norm(products))
-    return float(products.sum() / size) if size > 1e-3 else 0.0
+    """Of their ranks, in deviations from what shuffled labels would give."""
+    truths, guesses = _centred_ranks(truths[:, :MOST_OUTPUTS]), _centred_ranks(guesses[:, :MOST_OUTPUTS])
+    variance = float(np.sum((truths.T @ truths) * (guesses.T @ guesses))) / max(len(truths) - 1, 1)
+    return float(np.vdot(truths, guesses) / np.sqrt(variance)) if variance > 0 else 0.0
+
+
+def _centred_ranks(columns: np.ndarray) -> np.ndarray:
+    pairs = zip(np.sort(columns, axis=0).T, columns.T, strict=True)
+    ranks = [
+        np.searchsorted(ordered, each, "left") + np.searchsorted(ordered, each, "right") for ordered, each in pairs
+    ]
+    return np.array(ranks, np.float64).T - len(columns)
 
 
 def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRecord]) -> float | None:
@@ -114,6 +142,7 @@ def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRec
         usual = max(usual, float(np.median(past[:, 0])))
         between = max(float(past[:, 0].var(ddof=1) - np.mean(variance / past[:, 1])), 0.0)
     # A model that is nearly always right has few misses to show how large they can be.
-    noise = np.sqrt(max(variance, 1 / rows) / rows + between)
-    allowed = max(WAY_TO_CONSTANT * (misses.constant - usual), LEAST_RISE * usual, DEVIATIONS * noise)
+    within = max(variance, 1 / rows) / rows
+    noise = np.clip(ALWAYS_TOO_MUCH, DEVIATIONS * np.sqrt(within), DEVIATIONS * np.sqrt(within + between))
+    allowed = max(WAY_TO_CONSTANT * (misses.constant - usual), LEAST_RISE * usual, noise)
     return max(usual, 1e-9) if miss > usual + allowed else None

@@ -4,8 +4,9 @@ import time
 
 from fitwright.data.raw import DEFAULTS
 from fitwright.data.spelling import counted, listing
-from fitwright.evaluation.deciding import stated_criterion
-from fitwright.evaluation.noise import Clusters
+from fitwright.evaluation.deciding import Judge, stated_criterion
+from fitwright.evaluation.scoring import evaluation
+from fitwright.monitoring.drift import is_decay
 from fitwright.monitoring.history import ACCEPTED, State
 from fitwright.operate.folder import Folder
 from fitwright.reports.words import number, title
@@ -38,12 +39,12 @@ def reason_to_train(folder: Folder, state: State) -> str:
     if drifted:
         return f"of drift in {listing(drifted, 3)}"
     if can_score(model, raw):
-        rows, criterion = judged(model, raw, DEFAULTS), stated_criterion(model.meaning, model.criterion)
-        now, worst = (
-            Clusters(rows.cases).estimate(criterion, rows.answers),
-            last.score.low if criterion.higher_is_better else last.score.high,
+        rows, judge = (
+            judged(model, raw, DEFAULTS),
+            Judge(model.meaning, stated_criterion(model.meaning, model.criterion)),
         )
-        if worst is not None and (worst - now.value) * criterion.sign > now.margin:
-            return f"of decay: {title(criterion.name)} is {number(now.value)}, against {number(last.score.value)}"
+        now = evaluation(judge, rows.cases, rows.answers, {}).score
+        if is_decay(last.score, now, judge.criterion.higher_is_better):
+            return f"of decay: {title(now.criterion)} is {number(now.value)}, against {number(last.score.value)}"
     arrived = max(len(fresh), sum(each.added for each in since))
     return f"{counted(arrived, 'labelled row')} came in" if arrived >= GROWTH * last.rows else ""

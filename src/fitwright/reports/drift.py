@@ -4,7 +4,7 @@ from fitwright.data.spelling import counted, listing, quote
 from fitwright.monitoring.column_drift import DRIFTED, FEWEST_ROWS, TOO_LITTLE, Change, ColumnDrift
 from fitwright.monitoring.drift import Drift
 from fitwright.reports.text import scored
-from fitwright.reports.words import Finding, columns, findings_text, paragraph, percent, shortened
+from fitwright.reports.words import Finding, columns, findings_text, number, paragraph, percent, shortened
 
 MOST_TOLD, MOST_LISTED = 8, 20
 RELIED_ON = 0.05
@@ -20,6 +20,8 @@ def headline(found: Drift) -> str:
         return (
             f"No column drifted by itself, but {'the columns together' if found.is_joint else 'the predictions'} did."
         )
+    if found.has_decayed:
+        return "The inputs have not drifted, but the model does worse on these rows."
     return f"No drift beyond noise in {counted(found.rows, 'row')}."
 
 
@@ -35,6 +37,9 @@ def _changes(column: ColumnDrift) -> str:
 def drift_findings(found: Drift) -> list[Finding]:
     """By how much the model relies on the column."""
     findings = []
+    if found.has_decayed and found.measured:
+        text = f"The model has decayed: {scored(found.measured.score)}, against {number(found.expected.value)} before."
+        findings.append(Finding("serious", "decay", text, "Check the labels, then fit it on recent rows."))
     for each in [each for each in found.columns if each.status == DRIFTED][:MOST_TOLD]:
         is_broken = any(change.kind != "values" for change in each.changes) or bool(each.note)
         remedy = "Check how it is collected." if is_broken else ""

@@ -56,7 +56,7 @@ def status_lines(history: History) -> list[str]:
             f"Version {state.challenger} is on trial. A verdict needs some hundreds of new "
             f"labelled rows, in at least {FEWEST_BLOCKS} blocks of time{so_far}."
         )
-    kept = f"The store has {counted(history.rows(ACCEPTED), 'labelled row')} to learn from"
+    kept = f"The store has {counted(history.accepted_rows, 'labelled row')} to learn from"
     kept += f", {waiting:,} to screen" * bool(waiting) + f", and {history.rows(HELD):,} held" * bool(history.rows(HELD))
     return [*lines, f"{kept}."]
 
@@ -117,9 +117,6 @@ def status_data(history: History) -> dict[str, Any]:
         "paused": state.is_paused,
         "pinned": state.is_pinned,
         "score": plain_data.of(history.models[state.champion - 1].score),
-        "rows": {
-            name: history.rows(*states)
-            for name, states in {ACCEPTED: [ACCEPTED], WAITING: [OPEN, WAITING], HELD: [HELD]}.items()
-        },
+        "rows": {ACCEPTED: history.accepted_rows, WAITING: history.rows(OPEN, WAITING), HELD: history.rows(HELD)},
         "held": plain_data.of(history.held),
     }

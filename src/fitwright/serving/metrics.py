@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from fitwright.monitoring.column_drift import DRIFTED
-from fitwright.monitoring.history import ACCEPTED
 
 if TYPE_CHECKING:
     from fitwright.serving.service import Snapshot
@@ -62,7 +61,7 @@ class Metrics:
 
         gauge("model_info", "The model that is serving.", "name", "version").labels(name, version).set(1)
         if now:
-            gauge("labelled_rows", "Rows to learn from.").set(now.history.rows(ACCEPTED))
+            gauge("labelled_rows", "Rows to learn from.").set(now.history.accepted_rows)
             gauge("held_batches", "Batches that wait for a person.").set(len(now.history.held))
             gauge("promotions", "Promotions so far.").set(
                 sum(each.kind == "promoted" for each in now.history.decisions)

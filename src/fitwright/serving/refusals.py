@@ -1,5 +1,6 @@
 """How a request is turned down."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -22,6 +23,5 @@ def as_json(body: Any, status: int = 200, headers: Any = None) -> Response:
 
 def refused(error: InputError) -> Response:
     status = error.status if isinstance(error, Refusal) else 507 if isinstance(error, StorageError) else 422
-    return as_json(
-        {"error": str(error).strip().encode(errors="replace").decode()}, status, getattr(error, "headers", None)
-    )
+    message = re.sub("^the request", "The request", str(error).strip()).encode(errors="replace").decode()
+    return as_json({"error": message}, status, getattr(error, "headers", None))

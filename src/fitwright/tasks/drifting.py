@@ -142,4 +142,9 @@ def _with_labels(found: Drift, model: Model, raw: RawTable, options: ReadOptions
         return replace(
             found, notes=(*found.notes, "The model learned from many of these rows, so they are not scored.")
         )
-    return replace(found, measured=evaluation(judge, rows.cases, rows.answers, {}))
+    measured = evaluation(judge, rows.cases, rows.answers, {})
+    return replace(
+        found,
+        measured=measured,
+        has_decayed=tests.is_decay(found.expected, measured.score, judge.criterion.higher_is_better),
+    )
