@@ -79,7 +79,13 @@ def main() -> None:
             kinds = Counter(each.kind for each in history.decisions)
             fits, states = kinds["trained"], {each.number: each.state for each in history.batches}
             line |= {"decisions": kinds, "still_held": list(states.values()).count("held")}
-            line |= {"flipped_and_learned": sum(states[batch] != "held" for batch in flipped)}
+            line |= {
+                "flipped_and_learned": [
+                    (each.number, each.cause, each.miss)
+                    for each in history.batches
+                    if each.number in flipped and each.state != "held"
+                ]
+            }
             line |= {"training_seconds": round(sum(each.evidence.get("seconds", 0) for each in history.decisions))}
         store.close()
     print(

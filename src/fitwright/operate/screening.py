@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from typing import Any
 
 from fitwright.errors import InputError, StorageError
 from fitwright.monitoring.history import ACCEPTED, HELD, INPUTS, LABELS, OPEN, SCHEMA, WAITING, BatchRecord, Event
@@ -32,10 +33,11 @@ def screen(folder: Folder, is_eager: bool) -> None:
             verdict = Verdict(SCHEMA, f"It could not be screened. {error}")
         with ledger.transaction():
             if ledger.batch(batch.number).state == WAITING:  # or a person has decided meanwhile
-                ledger.put_batch(replace(batch, state=HELD if verdict.cause else ACCEPTED, **vars(verdict)))
+                facts: dict[str, Any] = {"cause": verdict.cause, "reason": verdict.reason, "miss": verdict.miss}
+                ledger.put_batch(replace(batch, state=HELD if verdict.cause else ACCEPTED, **facts))
                 if verdict.cause:
                     text = f"Held {batch_words(batch)}. {verdict.reason}"
-                    ledger.record(Event("held", text, batch=batch.number, evidence=vars(verdict)))
+                    ledger.record(Event("held", text, batch=batch.number, evidence=facts))
     _let_in_lasting(folder)
 
 
@@ -53,11 +55,8 @@ def _verdict(folder: Folder, batch: BatchRecord) -> Verdict:
     earlier = [each for each in accepted if not each.cause]
     verdict = verdict_of(folder.model(state.champion), raw, earlier)
     versions = (each for each in (state.challenger, state.fallback) if each and folder.model_path(each).exists())
-    # One without skill could not tell flipped labels from true ones.
-    others = (model for model in map(folder.model, versions) if model.portrait and model.portrait.is_skilled)
-    return (
-        Verdict() if verdict.cause and any(not verdict_of(model, raw, earlier).cause for model in others) else verdict
-    )
+    others = (verdict_of(folder.model(version), raw, earlier) for version in versions)
+    return Verdict() if verdict.cause and any(other.overrules(verdict) for other in others) else verdict
 
 
 def _let_in_lasting(folder: Folder) -> None:

@@ -38,6 +38,12 @@ class Verdict:
     cause: str = ""  # none, if the batch may be learned from
     reason: str = ""
     miss: float | None = None
+    agreement: float = 0.0  # of the labels with the model's answers, in deviations
+    doubts_labels: bool = False
+
+    def overrules(self, other: "Verdict") -> bool:
+        """To clear labels that another model doubts, it is not enough to have nothing against them."""
+        return not self.cause and (self.agreement > -REVERSED or not other.doubts_labels)
 
 
 def broken_cells(form: RowForm, rows: Sequence[Row]) -> Verdict:
@@ -59,15 +65,18 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
     rows = judged(model, raw, DEFAULTS)
     guesses = meaning.central(rows.answers)
     miss = float(row_misses(meaning, rows.cases, guesses, misses.scales).mean()) if misses else None
-    if model.portrait.is_skilled and (part := _reversed(truths_of(meaning, rows.cases), guesses, misses)):
-        return Verdict(LABELS, f"{part} run against the model's answers, as flipped labels would.", miss)
+    truths = truths_of(meaning, rows.cases)
+    if model.portrait.is_skilled and (part := _reversed(truths, guesses, misses)):
+        return Verdict(
+            LABELS, f"{part} run against the model's answers, as flipped labels would.", miss, doubts_labels=True
+        )
     if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier)):
         reason = f"The model misses its labels by {miss:.2f} on a scale of 0 to 1, against the usual {usual:.2f}."
         shifted = [each.column for each in drifted_columns(model, raw, DEFAULTS) if (each.distance or 0) >= SHIFTED]
         burst = burst or (shifted and f"{quote(shifted[0])} has shifted.") or ""
         # Where the inputs are new, history has said nothing that the labels could contradict.
-        return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss)
-    return Verdict(INPUTS * bool(burst), burst, miss)
+        return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss, doubts_labels=True)
+    return Verdict(INPUTS * bool(burst), burst, miss, _agreement(truths, guesses))
 
 
 def _strange_labels(meaning: Meaning, raw: RawTable) -> str:
