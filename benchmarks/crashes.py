@@ -25,7 +25,7 @@ from own_server import Client, kill, serving, started
 
 import fitwright
 
-BATCH_ROWS = 300
+BATCH_ROWS, TURN = 300, 25
 KINDS = ("add", "feedback", "update", "promotion")
 
 
@@ -33,9 +33,15 @@ def store_about_to_promote(path: Path) -> None:
     with fitwright.Store.init(
         path, orders(400, 1), "late", key="order", learners="linear", trials=1, quiet=True
     ) as store:
-        store.add(orders(400, 2, 40))
+        store.add(orders(800, 2, TURN))
         store.update(train=True)
-        store.add(orders(1500, 3, 40))
+        store.add(orders(2500, 3, TURN))
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        fitwright.Store(shutil.copytree(path, Path(scratch, "copy"))) as copy,
+    ):
+        if copy.update().champion != 2:
+            raise RuntimeError("the store does not promote, so no kill would fall within a promotion")
 
 
 def work(kind: str, path: str, seed: int) -> None:
@@ -52,7 +58,7 @@ def work(kind: str, path: str, seed: int) -> None:
     for batch in count(seed):
         if kind != "add":
             store.update(train=kind == "update")
-        store.add(orders(BATCH_ROWS, batch, 40))
+        store.add(orders(BATCH_ROWS, batch, TURN))
         print(batch, flush=True)
 
 
@@ -70,7 +76,7 @@ def killed_at_feedback(path: Path, seed: int) -> set[str]:
         threading.Timer(random.uniform(0.1, 1.5), kill, [process]).start()
         client = Client(port)
         for batch in count(seed):
-            rows = orders(5, batch, 40)
+            rows = orders(5, batch, TURN)
             answers = json.loads(client.post("/predict", {"rows": rows.drop("late").to_dicts()})[1])["rows"]
             labels = [{"id": answer["id"], "late": truth} for answer, truth in zip(answers, rows["late"], strict=True)]
             if client.post("/feedback", {"rows": labels})[0] == 200:
@@ -114,10 +120,10 @@ def fill_disk(template: Path, disk: Path) -> dict[str, object]:
     """Each job is tried with less and less room, down to none."""
     path, ballast, acknowledged, outcomes, found = disk / "store", disk / "ballast", set(), Counter(), []
     shutil.copytree(template, path)
-    for seed, room in enumerate([*range(200_000, 0, -8192), 0, 0], 100):
+    for seed, room in enumerate([*range(1_200_000, 0, -40_960), 0, 0], 100):
         ballast.unlink(missing_ok=True)
         ballast.write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
-        rows, more = orders(100, seed, 40), orders(30, 1000 + seed, 40)
+        rows, more = orders(100, seed, TURN), orders(30, 1000 + seed, TURN)
         with fitwright.Store(path) as store:
             for name, job in {"add": lambda: store.add(rows), "update": lambda: store.update(train=True)}.items():  # noqa: B023
                 try:

@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class StorageError(InputError):
-    """A file or a store could not be used, as when the disk is full. Nothing was changed."""
+    """A file or a store could not be used, as when the disk is full. Nothing was lost."""

@@ -37,7 +37,7 @@ class Database:
             except sqlite3.DatabaseError as error:
                 kind = getattr(error, "sqlite_errorname", "_").split("_")[1]
                 remedy = _REMEDIES.get(kind, "It is damaged, or is not a store's. Restore it from a copy.")
-                raise StorageError(f"Cannot use {self._name}: {error}. Nothing was changed. {remedy}") from error
+                raise StorageError(f"Cannot use {self._name}: {error}. Nothing was lost. {remedy}") from error
 
     def read(self, query: str, *values: Any) -> list[Any]:
         with self._explained():
