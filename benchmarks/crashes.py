@@ -31,7 +31,7 @@ KINDS = ("add", "feedback", "update", "promotion")
 
 def store_about_to_promote(path: Path) -> None:
     with fitwright.Store.init(
-        path, orders(400, 1), "late", key="order", learners="linear", trials=1, quiet=True
+        path, orders(400, 1), "late", key="order", min_rows=10**6, learners="linear", trials=1, quiet=True
     ) as store:
         store.add(orders(800, 2, TURN))
         store.update(train=True)
