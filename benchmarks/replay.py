@@ -81,9 +81,7 @@ def main() -> None:
             line |= {"decisions": kinds, "still_held": list(states.values()).count("held")}
             line |= {
                 "flipped_and_learned": [
-                    (each.number, each.cause, each.miss)
-                    for each in history.batches
-                    if each.number in flipped and each.state != "held"
+                    each.number for each in history.batches if each.number in flipped and each.state != "held"
                 ]
             }
             line |= {"training_seconds": round(sum(each.evidence.get("seconds", 0) for each in history.decisions))}

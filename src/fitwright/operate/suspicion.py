@@ -28,7 +28,7 @@ WAY_TO_CONSTANT, LEAST_RISE, DEVIATIONS = 0.5, 0.15, 4.0
 REVERSED, REVERSED_PART = -2.0, -3.5
 MOST_EXPECTED, MOST_OUTPUTS = 3, 200
 PART_ROWS, MOST_PARTS = 30, 32
-ALWAYS_TOO_MUCH = 0.4  # of a rise, however much earlier batches differed
+TOO_MUCH = 0.4  # of a rise, however much earlier batches differed
 ABSURD = 100  # times the largest label in training
 FEWEST_BATCHES = 5
 
@@ -70,13 +70,16 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
         return Verdict(
             LABELS, f"{part} run against the model's answers, as flipped labels would.", miss, doubts_labels=True
         )
-    if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier)):
+    agreement = _agreement(truths, guesses)
+    # Labels that follow the model's order are not flipped, and holding its bad days would shield it from challengers.
+    most_rise = TOO_MUCH if agreement < -REVERSED else 1.0
+    if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier, most_rise)):
         reason = f"The model misses its labels by {miss:.2f} on a scale of 0 to 1, against the usual {usual:.2f}."
         shifted = [each.column for each in drifted_columns(model, raw, DEFAULTS) if (each.distance or 0) >= SHIFTED]
         burst = burst or (shifted and f"{quote(shifted[0])} has shifted.") or ""
         # Where the inputs are new, history has said nothing that the labels could contradict.
         return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss, doubts_labels=True)
-    return Verdict(INPUTS * bool(burst), burst, miss, _agreement(truths, guesses))
+    return Verdict(INPUTS * bool(burst), burst, miss, agreement)
 
 
 def _strange_labels(meaning: Meaning, raw: RawTable) -> str:
@@ -143,7 +146,7 @@ def _centred_ranks(columns: np.ndarray) -> np.ndarray:
     return np.array(ranks, np.float64).T - len(columns)
 
 
-def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRecord]) -> float | None:
+def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRecord], most_rise: float) -> float | None:
     """The usual miss, if this one is far and surely beyond it."""
     usual, variance = misses.usual, misses.deviation**2
     past, between = np.array([(each.miss, each.rows) for each in earlier if each.miss is not None]), 0.0
@@ -152,6 +155,6 @@ def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRec
         between = max(float(past[:, 0].var(ddof=1) - np.mean(variance / past[:, 1])), 0.0)
     # A model that is nearly always right has few misses to show how large they can be.
     within = max(variance, 1 / rows) / rows
-    noise = np.clip(ALWAYS_TOO_MUCH, DEVIATIONS * np.sqrt(within), DEVIATIONS * np.sqrt(within + between))
+    noise = np.clip(most_rise, DEVIATIONS * np.sqrt(within), DEVIATIONS * np.sqrt(within + between))
     allowed = max(WAY_TO_CONSTANT * (misses.constant - usual), LEAST_RISE * usual, noise)
     return max(usual, 1e-9) if miss > usual + allowed else None
