@@ -69,7 +69,9 @@ def timed(python: str, script: str, *files: Path) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", type=Path)
-    parser.add_argument("--evidently", metavar="PYTHON", help="the interpreter of an environment that has it")
+    parser.add_argument(
+        "--evidently", metavar="PYTHON", help="the interpreter of an environment that has it, with pandas below 3"
+    )
     parser.add_argument("--seconds", type=float, default=3)
     options, random = parser.parse_args(), np.random.default_rng(0)
     for name, about in json.loads((options.tables / "index.json").read_text()).items():

@@ -23,7 +23,6 @@ import fitwright
 DAY, FIRST_DAYS = 48, 100
 FITTING = {
     "time": "step",
-    "criterion": "accuracy",
     "learners": "boosting",
     "trials": 1,
     "seconds": 60,
@@ -48,11 +47,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("way", choices=["frozen", "daily", "store", "lightgbm"])
+    parser.add_argument("--criterion", default="accuracy", help="by which the store promotes")
     parser.add_argument("--flip", type=int, nargs="*", default=[], metavar="DAY", help="whose labels are sent flipped")
     options = parser.parse_args()
     table = pl.read_parquet(options.data)
     days = [table[start : start + DAY] for start in range(0, len(table), DAY)]
-    model = fitwright.fit(table[: FIRST_DAYS * DAY], "up", **FITTING)
+    model = fitwright.fit(table[: FIRST_DAYS * DAY], "up", criterion=options.criterion, **FITTING)
     right, seconds, fits, flipped, line = [], 0.0, 0, [], vars(options) | {"data": options.data.name}
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -86,9 +86,10 @@ def test_a_bad_batch_is_held_and_never_learned(store, spoil, cause, words):
     assert "latest" in (text := store.history().decisions[-1].text) and "of 1,200 rows" in text
 
 
-def test_one_absurd_number_holds_its_batch(tmp_path):
-    store, rows = Store.init(tmp_path / "s", mixed("regression"), "y", **LINEAR), mixed("regression", 300, 1)
-    fed(store, rows.with_columns(rows["y"].scatter(7, 999_999)))
+@pytest.mark.parametrize("count", [300, 12_000])
+def test_one_absurd_number_holds_its_batch(tmp_path, count):
+    store, rows = Store.init(tmp_path / "s", mixed("regression"), "y", **LINEAR), mixed("regression", count, 1)
+    fed(store, rows.with_columns(rows["y"].scatter(8, 999_999)))
     assert '"y" is 999,999' in store.update().held[0].reason
 
 

@@ -82,7 +82,7 @@ def test_stored_models_of_every_task_are_exported_or_refused_by_name(path, tmp_p
         ("binary", {"criterion": "f1", "learners": "polynomial"}),
         ("multiclass", {"order": "low,middle,high", "learners": "boosting"}),
         ("multiclass", {"learners": "constant"}),
-        ("multiclass", {"learners": "adaboost"}),
+        ("multiclass", {"learners": "adaboost", "settings": {"adaboost.trees": 20}}),
     ],
 )
 def test_cleaning_and_decisions_are_exported(task, options, tmp_path, compiled):

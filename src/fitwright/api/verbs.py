@@ -140,7 +140,7 @@ def load(path: PathLike) -> "Model":
     from fitwright.api.model import Model
     from fitwright.model import file
 
-    if (Path(path).expanduser() / "store.sqlite").is_file():
+    if Path(path).expanduser().is_dir():
         from fitwright.api.store import Store
 
         with Store(path) as store:

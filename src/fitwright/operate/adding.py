@@ -92,17 +92,8 @@ class _Taking:
             number, self._firsts = number + 1, self._firsts + (before is None)
             place, version = before[:2] if before else (number, entry.version)
             known[entry.key] = Latest(place, version, body, False)
-            kept.append(
-                (
-                    number,
-                    place,
-                    entry.key,
-                    self._batch.number,
-                    version,
-                    digest([cells[at] for at in self._needed]),
-                    body,
-                )
-            )
+            of_needed = digest([cells[at] for at in self._needed])
+            kept.append((number, place, entry.key, self._batch.number, version, of_needed, body))
         ledger.put_rows(kept)
 
     def _new_batch(self, raw: RawTable, source: str, is_broken: bool) -> BatchRecord:

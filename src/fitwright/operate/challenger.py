@@ -58,9 +58,8 @@ def train(folder: Folder, state: State, through: int, seconds: float, threads: i
         raise InputError(f"The store has {count} labelled rows, and a challenger needs {FEWEST_ROWS}.")
 
     def fit(raw: RawTable, problem: Problem, budget: Budget) -> Model:
-        return supervised.fit(raw, supervised.Request(problem, budget), time.monotonic(), Progress(0, None, True))[
-            0
-        ].model
+        run, _ = supervised.fit(raw, supervised.Request(problem, budget), time.monotonic(), Progress(0, None, True))
+        return run.model
 
     held = int(np.clip(fresh // 3, *VALIDATION_ROWS))
     lengths = _lengths(count - held, fresh - held, since_champions - held)

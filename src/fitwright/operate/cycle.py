@@ -9,7 +9,7 @@ from fitwright.data.raw import DEFAULTS
 from fitwright.data.spelling import counted
 from fitwright.errors import InputError, StorageError
 from fitwright.evaluation.deciding import stated_criterion
-from fitwright.evaluation.sequential import ERROR_RATE, FEWEST_BLOCKS, Evidence, Purse, weigh
+from fitwright.evaluation.sequential import ERROR_RATE, FEWEST_BLOCKS, Evidence, weigh
 from fitwright.monitoring.history import Event, State
 from fitwright.operate.challenger import times_in, train
 from fitwright.operate.folder import Folder
@@ -107,7 +107,8 @@ def _judge_challenger(folder: Folder, state: State) -> State:
         return state
     if evidence != state.evidence:
         state = ledger.change(state, replace(state, evidence=evidence))
-    if evidence.better >= state.purse.needed and not state.is_pinned:
+    is_proven = evidence.better >= state.purse.needed
+    if is_proven and not state.is_pinned:
         told = evidence_words(folder.charter.criterion, evidence, state.purse.needed)
         facts = asdict(evidence) | {"from": state.champion, "needed": state.purse.needed}
         event = Event(
@@ -115,7 +116,6 @@ def _judge_challenger(folder: Folder, state: State) -> State:
         )
         probation = {"fallback": state.champion, "promoted_after": ledger.last_place()}
         return crowned(ledger, replace(state, challenger=None), version, event, **probation)
-    is_proven = evidence.better >= state.purse.needed
     if not is_proven and (evidence.worse >= HOPELESS or evidence.rows >= MOST_TRIAL_ROWS):
         why = "it is worse" if evidence.worse >= HOPELESS else "it is no better"
         return ledger.change(state, *_retired(folder, state, why))
@@ -129,15 +129,25 @@ def _retired(folder: Folder, state: State, why: str) -> tuple[State, Event]:
     event = Event(
         "retired", f"Retired version {state.challenger}: {why}{told}.", version=state.challenger, evidence=facts
     )
-    purse: Purse = state.purse.settled(evidence.better if evidence else 1.0)
+    purse = state.purse.settled(evidence.better if evidence else 1.0)
     return replace(state, challenger=None, evidence=None, purse=purse), event
 
 
+def _is_on_trial(folder: Folder, state: State) -> bool:
+    """Whether there is a challenger that has not had its chance yet."""
+    evidence, unit = state.evidence, folder.policy.min_rows
+    if state.challenger is None:
+        return False
+    if evidence is None:  # the rows that came may all have been unfit to judge by
+        return folder.ledger.last_place() - state.tried_through < LONG_TRIAL * unit
+    return evidence.blocks < FEWEST_BLOCKS or evidence.rows < unit * (
+        LONG_TRIAL if evidence.better >= PROMISING else SHORT_TRIAL
+    )
+
+
 def _train_if_due(folder: Folder, state: State, wishes: Wishes) -> None:
-    ledger, evidence = folder.ledger, state.evidence
-    length = folder.policy.min_rows * (LONG_TRIAL if evidence and evidence.better >= PROMISING else SHORT_TRIAL)
-    is_on_trial = state.challenger and (not evidence or evidence.blocks < FEWEST_BLOCKS or evidence.rows < length)
-    if is_on_trial and not (wishes.train or state.is_urgent):
+    ledger = folder.ledger
+    if _is_on_trial(folder, state) and not (wishes.train or state.is_urgent):
         return
     if not (why := "a person asked" if wishes.train else reason_to_train(folder, state)):
         return

@@ -177,6 +177,11 @@ class Ledger:
         step = -(-self.batch(batch).rows // most) or 1
         return self._all(list, "SELECT cells FROM rows WHERE batch = ? AND number % ? = 0 ORDER BY number", batch, step)
 
+    def largest_row(self, batch: int, at: int) -> Row:
+        """By the size of the number in this cell."""
+        query = "SELECT cells FROM rows WHERE batch = ? ORDER BY abs(json_extract(CAST(cells AS TEXT), ?)) DESC LIMIT 1"
+        return self._all(list, query, batch, f"$[{at}]")[0]
+
     def count_rescued(self) -> int:
         """Rows that are accepted only as they were sent again, and not as they first came."""
         query = f"""SELECT count(DISTINCT later.place) FROM rows AS later INDEXED BY corrections

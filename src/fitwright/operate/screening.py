@@ -11,7 +11,7 @@ from fitwright.operate.folder import Folder
 from fitwright.operate.suspicion import Verdict, broken_cells, verdict_of
 from fitwright.reports.store import batch_words
 
-MOST_ROWS = 5000
+MOST_ROWS, MOST_TARGETS = 5000, 10
 EARLIER_BATCHES = 60
 PERSISTS = 3  # batches in a row
 LONGEST_RUN = 100_000
@@ -49,6 +49,9 @@ def _verdict(folder: Folder, batch: BatchRecord) -> Verdict:
     rows = ledger.batch_rows(batch.number, MOST_ROWS)
     if (broken := broken_cells(folder.form, rows)).cause or not rows:
         return broken
+    if batch.rows > MOST_ROWS:  # a sample would miss the one absurd label
+        numeric = [at for at, target in enumerate(folder.form.targets, len(folder.form.columns)) if not target.labels]
+        rows += [ledger.largest_row(batch.number, at) for at in numeric[:MOST_TARGETS]]
     raw, accepted = folder.form.weighable(rows), ledger.batches(ACCEPTED, most=EARLIER_BATCHES)
     if not raw.rows:
         return Verdict(SCHEMA, "None of its rows has the query or the weight that scoring needs.")
@@ -71,8 +74,9 @@ def _let_in_lasting(folder: Folder) -> None:
         run = [each for each in latest[: next(ends, len(latest))] if each.state == HELD]
         of_labels = [each for each in run if each.cause == LABELS]
         freed = list(takewhile(lambda each: (each.state, each.cause) == (HELD, INPUTS), latest))
-        why, has_lasted = "the shift in the inputs has persisted", len(of_labels) >= PERSISTS
-        if has_lasted := has_lasted and lasting.has_passed(of_labels[0].time - of_labels[-1].time, len(of_labels)):
+        why, lasted = "the shift in the inputs has persisted", len(of_labels)
+        has_lasted = lasted >= PERSISTS and lasting.has_passed(of_labels[0].time - of_labels[-1].time, lasted)
+        if has_lasted:
             freed, why = run, f"the change in the labels has lasted {lasting.text}"
         if len(freed) < PERSISTS:
             return

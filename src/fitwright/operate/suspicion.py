@@ -85,9 +85,8 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
 def _strange_labels(meaning: Meaning, raw: RawTable) -> str:
     """Many of a class that training lacked, or even one absurd number, which would ruin a mean."""
     truth = meaning.read(raw, DEFAULTS).reshape(raw.rows, -1)
-    if meaning.task in ONE_CLASS and (count := int((truth < 0).sum())) >= min(
-        max(STRANGE_LABELS * raw.rows, FEWEST_ROWS), raw.rows
-    ):
+    count = int((truth < 0).sum()) if meaning.task in ONE_CLASS else 0
+    if count >= max(STRANGE_LABELS * raw.rows, min(FEWEST_ROWS, raw.rows)):
         example = quote(raw.columns[meaning.target.name][int((truth < 0).argmax())])
         return f"{percent(count / raw.rows)} of its rows have a label that the model never had, such as {example}."
     for target, values in zip(meaning.targets, truth.T, strict=False) if not meaning.target.labels else ():
