@@ -29,7 +29,7 @@ class Stored:
     trials: dict[str, tuple[np.ndarray, np.ndarray, dict[str, Any]]]
 
     @classmethod
-    def read(cls, folder: Path) -> "Stored":
+    def read(cls, folder: Path) -> Stored:
         truth = np.load(folder / "truth.npz")
         rows, classes = slice(max(MOST_CELLS // len(truth["prior"]), 1500)), int(truth["classes"])
         files = {path.stem: np.load(path) for path in sorted(folder.glob("*-*.npz"))}

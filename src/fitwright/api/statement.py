@@ -105,7 +105,7 @@ def _number(value: Any, keyword: str) -> float:
     try:
         if math.isfinite(number := float(value)):
             return number
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"--{keyword} takes numbers, not {quote(value)}.")
 

@@ -66,7 +66,7 @@ class Cleaner:
             made = made.difference(step.writes) if made.isdisjoint(step.reads) else made.union(step.writes)
         return made
 
-    def narrowed(self, names: Iterable[str]) -> tuple["Cleaner", tuple[str, ...]]:
+    def narrowed(self, names: Iterable[str]) -> tuple[Cleaner, tuple[str, ...]]:
         """The steps that these columns come from, and the columns that must be read for them.
 
         A rule stays as far as those columns let it be checked: it never makes new rows need another.
@@ -84,7 +84,7 @@ class Cleaner:
         checked = replace(self, ranges=ranges, row_gaps=tuple(rule for rule in counting if rule.columns))
         return checked._leading_to(names)[0], inputs
 
-    def _leading_to(self, names: tuple[str, ...]) -> tuple["Cleaner", tuple[str, ...]]:
+    def _leading_to(self, names: tuple[str, ...]) -> tuple[Cleaner, tuple[str, ...]]:
         needed = set(names)
         mentioned = dict.fromkeys(names)
         chosen: dict[str, Any] = {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from fitwright.data.spelling import quote
 from fitwright.data.table import Column, Kind
 from fitwright.errors import InputError
 
-Said = TypeVar("Said")
 
 AMOUNTS = (Kind.NUMBER, Kind.TIME)
 CATEGORIES = (Kind.BINARY, Kind.CATEGORY)
@@ -67,7 +65,7 @@ class Draft:
             )
         return column
 
-    def named(self, option: str, said: Mapping[str, Said]) -> dict[str, Said]:
+    def named[Said](self, option: str, said: Mapping[str, Said]) -> dict[str, Said]:
         """What is said of each column, by its true name."""
         found: dict[str, Said] = {}
         for typed, value in said.items():
@@ -75,7 +73,7 @@ class Draft:
                 raise InputError(f"{option} says two things of {quote(self.raw.find(typed))}. Choose one.")
         return found
 
-    def chosen(
+    def chosen[Said](
         self, option: str, said: Mapping[str, Said], kinds: Collection[Kind], usual: Collection[Kind] = ()
     ) -> Iterator[tuple[Column, Said, bool]]:
         """Each column to change, what is said of it, and whether by name. `EVERY` takes in the `usual` kinds."""

@@ -62,7 +62,7 @@ def parse(text: str) -> Expression:
     too_deep = refusal(text, f"it nests more than {MOST_DEPTH} operations. Derive its parts first.")
     try:
         tree = ast.parse(" ".join(parts), mode="eval").body
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise too_deep from None
     except SyntaxError as error:
         if "too many nested" in error.msg:

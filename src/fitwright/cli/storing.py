@@ -21,7 +21,7 @@ Version = Annotated[int | None, Argument(metavar="[VERSION]", show_default=False
 Seconds = Annotated[float | None, Option(metavar="N", help="The limit for training each model.")]
 
 
-def _opened(path: str) -> "Store":
+def _opened(path: str) -> Store:
     from fitwright.api.store import Store
 
     return Store(path)

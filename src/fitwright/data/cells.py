@@ -120,7 +120,7 @@ def as_text(cells: Cells) -> pl.Series | None:
     if isinstance(cells, list) and set(map(type, cells)) <= {str, _NONE}:
         try:
             return pl.Series(cells, dtype=pl.String)
-        except (UnicodeError, TypeError):  # half of a surrogate pair, which JSON allows
+        except UnicodeError, TypeError:  # half of a surrogate pair, which JSON allows
             return None
     return None
 

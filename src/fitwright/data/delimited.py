@@ -43,7 +43,7 @@ class _Records:
     lines: np.ndarray
     widths: np.ndarray
 
-    def part(self, start: int, stop: int | None = None) -> "_Records":
+    def part(self, start: int, stop: int | None = None) -> _Records:
         ends = self.ends[start:stop]
         offset = int(self.ends[start - 1]) if start else 0
         text = self.text[offset : ends[-1]] if len(ends) else b""

@@ -33,7 +33,7 @@ def read_excel(path: Path, options: ReadOptions, expect: Sequence[str]) -> RawTa
         # fastexcel gives a column one type, and rounds the numbers that it turns to text. Read as booleans,
         # just the typed numbers and booleans are not null, which tells 1.234 from the text "1.234".
         numbers, typed = (_load(book, sheet, dtype).to_polars() for dtype in ("float", "boolean"))
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
+    except fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError, RuntimeError:
         raise InputError(
             f"{path.name} is not a workbook that can be opened: it may be damaged, locked with a password or "
             "another kind of archive. Save the table again as .xlsx or CSV."

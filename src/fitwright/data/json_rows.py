@@ -52,7 +52,7 @@ def _decode(text: str, path: Path, line: int) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line, problem = line + error.lineno - 1, f"is not valid JSON at character {error.colno}"
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         problem = "is nested too deeply or holds too long a number"
     raise InputError(f"Line {line} of {path.name} {problem}. Give one flat JSON object on each line.")
 

@@ -63,7 +63,7 @@ class Tally:
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
     source: str = ""
 
-    def add(self, batch: NewRows) -> "Tally":
+    def add(self, batch: NewRows) -> Tally:
         merged = dict(self.unreadable)
         for name, later in batch.unreadable.items():
             first = merged.get(name)

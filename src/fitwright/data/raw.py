@@ -47,7 +47,7 @@ class ReadOptions:
         try:
             if self.encoding is not None:
                 "".encode(codecs.lookup(self.encoding).name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(
                 f"--encoding {quote(self.encoding)} is not known. Give a name such as utf-8 or windows-1252."
             ) from None
@@ -62,7 +62,7 @@ class ReadOptions:
         markers = (self.missing,) if isinstance(self.missing, str) else self.missing or ()
         return tuple(sorted({fold(str(marker)) for marker in markers}))
 
-    def kinds_in(self, raw: "RawTable") -> dict[str, Kind]:
+    def kinds_in(self, raw: RawTable) -> dict[str, Kind]:
         return {raw.find(name): Kind(kind) for name, kind in (self.kinds or {}).items()}
 
 
@@ -92,7 +92,7 @@ class RawTable:
         number = row + 1 if self.lines is None else int(self.lines[row])
         return f"{'row' if self.separator is None else 'line'} {number}"
 
-    def take(self, rows: np.ndarray) -> "RawTable":
+    def take(self, rows: np.ndarray) -> RawTable:
         """`rows` are in order."""
         if len(rows) == self.rows:
             return self

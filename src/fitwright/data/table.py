@@ -132,7 +132,7 @@ class Schema:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def select(self, names: Iterable[str]) -> "Schema":
+    def select(self, names: Iterable[str]) -> Schema:
         """The named columns, in the order given."""
         by_name = dict(zip(self.names, self.columns, strict=True))
         return Schema(tuple(by_name[name] for name in names))

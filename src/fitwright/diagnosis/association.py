@@ -18,7 +18,7 @@ class Binned:
     is_ordered: bool  # apart from the last bin, which holds the gaps
 
     @classmethod
-    def of(cls, column: Column, values: np.ndarray) -> "Binned":
+    def of(cls, column: Column, values: np.ndarray) -> Binned:
         room = len(values) // ROWS_A_LEVEL
         bins = Bins.of(column, values, int(np.clip(room, 3, 16)), int(np.clip(room, 5, 100)))
         return cls(bins.codes(values), bins.gap + 1, bins.is_ordered)

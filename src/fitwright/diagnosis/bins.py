@@ -19,7 +19,7 @@ class Bins:
     ends: np.ndarray
 
     @classmethod
-    def of(cls, column: Column, values: np.ndarray, most: int = 10, most_levels: int = 15) -> "Bins":
+    def of(cls, column: Column, values: np.ndarray, most: int = 10, most_levels: int = 15) -> Bins:
         filled = np.sort(values[~np.isnan(values)])
         if column.levels:
             counts = np.bincount(filled.astype(np.intp))

@@ -18,7 +18,7 @@ class Estimate:
     value: float
     effects: tuple[np.ndarray, ...]  # for each way to cluster the rows, what each cluster adds to the value
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         pairs = zip(self.effects, other.effects, strict=True)
         return Estimate(self.value - other.value, tuple(mine - theirs for mine, theirs in pairs))
 

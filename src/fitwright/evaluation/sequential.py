@@ -53,11 +53,11 @@ class Purse:
         """The e-value that promotes the present challenger."""
         return 1 / self.stake
 
-    def staked(self) -> "Purse":
+    def staked(self) -> Purse:
         stake = min(self.kept - RESERVE * ERROR_RATE / (self.challengers + 1), MOST_STAKE)
         return Purse(self.kept - stake, stake, self.challengers + 1)
 
-    def settled(self, evidence: float) -> "Purse":
+    def settled(self, evidence: float) -> Purse:
         return Purse(self.kept + min(self.stake * evidence, 1.0), 0.0, self.challengers)
 
 

@@ -15,7 +15,7 @@ class TrainingLoss:
     scale: float = 1.0
 
     @classmethod
-    def of(cls, meaning: Meaning, target: Target) -> "TrainingLoss":
+    def of(cls, meaning: Meaning, target: Target) -> TrainingLoss:
         if target.classes:
             return cls("log_loss", 1 / target.outputs if target.is_several else 1.0)
         is_plain = meaning.task is Task.REGRESSION and not target.kinks and not meaning.units[0].is_logged

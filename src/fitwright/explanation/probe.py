@@ -27,7 +27,7 @@ class Probe:
     model: Model
 
     @classmethod
-    def of(cls, model: Model, is_cautious: bool = False) -> "Probe":
+    def of(cls, model: Model, is_cautious: bool = False) -> Probe:
         """Intervals are not explained, so they are not worked out."""
         trusting = None if is_cautious or not model.trusting else replace(model.trusting, spreads=())
         return cls(replace(model, cautious=replace(model.cautious, spreads=()), trusting=trusting))

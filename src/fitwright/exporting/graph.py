@@ -35,15 +35,15 @@ class Graph:
         self._count += 1
         return f"{self._prefix}{self._count}"
 
-    def input(self, name: str, dtype: Any, about: str) -> "Tensor":
+    def input(self, name: str, dtype: Any, about: str) -> Tensor:
         self._graph.input.append(helper.make_tensor_value_info(name, _onnx_type(dtype), ["rows"], about))
         return Tensor(self, name, np.dtype(dtype))
 
-    def output(self, name: str, tensor: "Tensor", *widths: int) -> None:
+    def output(self, name: str, tensor: Tensor, *widths: int) -> None:
         self._graph.node.append(helper.make_node("Identity", [tensor.name], [name]))
         self._graph.output.append(helper.make_tensor_value_info(name, _onnx_type(tensor.dtype), ["rows", *widths]))
 
-    def constant(self, value: Any, dtype: Any = None) -> "Tensor":
+    def constant(self, value: Any, dtype: Any = None) -> Tensor:
         if isinstance(value, Tensor):
             return value
         array = np.asarray(value, dtype)
@@ -53,7 +53,7 @@ class Graph:
             self._graph.initializer.append(numpy_helper.from_array(array, self._scalars[key].name))
         return self._scalars[key]
 
-    def op(self, kind: str, *inputs: "Tensor", dtype: Any = None, domain: str = "", **attributes: Any) -> "Tensor":
+    def op(self, kind: str, *inputs: Tensor, dtype: Any = None, domain: str = "", **attributes: Any) -> Tensor:
         """Its result has the type of its first input, unless told."""
         name = self._name()
         self._graph.node.append(
@@ -75,7 +75,7 @@ class Graph:
 
 
 def _operator(kind: str, is_reflected: bool = False, dtype: Any = None) -> Any:
-    def apply(self: "Tensor", other: Any) -> "Tensor":
+    def apply(self: Tensor, other: Any) -> Tensor:
         pair = self, self.graph.constant(other, self.dtype)
         return self.graph.op(kind, *(pair[::-1] if is_reflected else pair), dtype=dtype)
 
@@ -100,53 +100,53 @@ class Tensor:
     __gt__, __ge__ = _operator("Greater", dtype=bool), _operator("GreaterOrEqual", dtype=bool)
     equals = _operator("Equal", dtype=bool)
 
-    def then(self, kind: str, *others: Any, **attributes: Any) -> "Tensor":
+    def then(self, kind: str, *others: Any, **attributes: Any) -> Tensor:
         """Inputs after the first are axes, shapes or indices."""
         return self.graph.op(kind, self, *(self.graph.constant(each, np.int64) for each in others), **attributes)
 
-    def cast(self, dtype: Any) -> "Tensor":
+    def cast(self, dtype: Any) -> Tensor:
         return self if self.dtype == dtype else self.then("Cast", to=_onnx_type(dtype), dtype=dtype)
 
-    def is_gap(self) -> "Tensor":
+    def is_gap(self) -> Tensor:
         return self.then("IsNaN", dtype=bool)
 
-    def pick(self, chosen: Any, other: Any) -> "Tensor":
+    def pick(self, chosen: Any, other: Any) -> Tensor:
         """Of a condition. At least one of the two is a tensor."""
         dtype = (chosen if isinstance(chosen, Tensor) else other).dtype
         return self.graph.op(
             "Where", self, self.graph.constant(chosen, dtype), self.graph.constant(other, dtype), dtype=dtype
         )
 
-    def at_least(self, low: Any) -> "Tensor":
+    def at_least(self, low: Any) -> Tensor:
         """A gap stays one."""
         return (self < low).pick(low, self)
 
-    def at_most(self, high: Any) -> "Tensor":
+    def at_most(self, high: Any) -> Tensor:
         return (self > high).pick(high, self)
 
-    def floor(self) -> "Tensor":
+    def floor(self) -> Tensor:
         return self.then("Floor")
 
-    def columns(self, places: Any) -> "Tensor":
+    def columns(self, places: Any) -> Tensor:
         """One place gives (rows,)."""
         return self.then("Gather", places, axis=1)
 
-    def upright(self, axis: int = 1) -> "Tensor":
+    def upright(self, axis: int = 1) -> Tensor:
         """With a new axis of length 1."""
         return self.then("Unsqueeze", [axis])
 
-    def total(self, axis: int = 1) -> "Tensor":
+    def total(self, axis: int = 1) -> Tensor:
         return self.then("ReduceSum", [axis], keepdims=0)
 
-    def best(self, kind: str = "ArgMax") -> "Tensor":
+    def best(self, kind: str = "ArgMax") -> Tensor:
         """(rows,)."""
         return self.then(kind, axis=1, keepdims=0, dtype=np.int64)
 
-    def looked_up(self, table: Any) -> "Tensor":
+    def looked_up(self, table: Any) -> Tensor:
         """The rows of a table, for a tensor of places."""
         return self.graph.constant(table).then("Gather", self.cast(np.int64), axis=0)
 
-    def mapped(self, keys: Sequence[Any], values: Sequence[int], default: int) -> "Tensor":
+    def mapped(self, keys: Sequence[Any], values: Sequence[int], default: int) -> Tensor:
         kind = {"O": "strings", "f": "floats", "i": "int64s"}[self.dtype.kind]
         table = {f"keys_{kind}": list(keys), "values_int64s": list(values), "default_int64": default}
         return self.graph.op("LabelEncoder", self, dtype=np.int64, domain=ML, **table)

@@ -31,7 +31,7 @@ class Arithmetic:
 
     most: int = 12
 
-    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["Formulas | None", Matrix]:
+    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple[Formulas | None, Matrix]:
         sample = Matrix(matrix.values[:SCORING_ROWS], matrix.levels)
         answers = target_directions(target.take(slice(SCORING_ROWS)))
         left = Residuals.of(sample, answers)
@@ -106,7 +106,7 @@ class Formulas:
     means: np.ndarray | None = None  # (count, levels): for a deviation, the first column's mean at each level
 
     @classmethod
-    def of(cls, chosen: list[tuple[int, int, int]], values: np.ndarray) -> "Formulas":
+    def of(cls, chosen: list[tuple[int, int, int]], values: np.ndarray) -> Formulas:
         tables = {
             at: _level_means(values[:, a], values[:, b]) for at, (kind, a, b) in enumerate(chosen) if kind == DEVIATION
         }

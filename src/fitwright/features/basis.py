@@ -29,14 +29,14 @@ class Basis:
     most_columns: int = 5000
     kept_scales: tuple[int, ...] = ()  # columns that are only centred, as the user scaled them; levels stay 0 or 1
 
-    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["BasisColumns", Matrix]:
+    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple[BasisColumns, Matrix]:
         rows = slice(max(SAMPLE_CELLS // len(matrix.levels), 2000))
         sample = matrix.values[rows]
         basis = self._unscaled(sample, np.array(matrix.levels))
         basis = self._scaled(basis, sample, target.take(rows))
         return basis, Matrix(basis.apply(matrix.values), (0,) * len(basis.sources))
 
-    def _unscaled(self, sample: np.ndarray, levels: np.ndarray) -> "BasisColumns":
+    def _unscaled(self, sample: np.ndarray, levels: np.ndarray) -> BasisColumns:
         present = (~np.isnan(sample)).sum(axis=0)
         numbers = np.flatnonzero((levels == 0) & (present > 0))
         ordered = np.sort(sample[:, numbers], axis=0)
@@ -64,7 +64,7 @@ class Basis:
         kinds, sources, recipe = (np.concatenate(part, axis=-1) for part in zip(*pieces, strict=True))
         return BasisColumns(kinds, sources, recipe)
 
-    def _scaled(self, basis: "BasisColumns", sample: np.ndarray, target: Target) -> "BasisColumns":
+    def _scaled(self, basis: BasisColumns, sample: np.ndarray, target: Target) -> BasisColumns:
         recipe, wanted = basis.recipe.copy(), basis.recipe[SCALE]
         recipe[SCALE] = 1
         is_ramp = basis.kinds == RAMP

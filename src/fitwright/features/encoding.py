@@ -31,7 +31,7 @@ class Encoding:
     sources: tuple[Source, ...]
 
     @classmethod
-    def of(cls, table: Table, looks_ahead: bool = False) -> "Encoding":
+    def of(cls, table: Table, looks_ahead: bool = False) -> Encoding:
         """`looks_ahead` if new rows will be later than these."""
         made = (_sources(column, table.values[column.name], looks_ahead) for column in table.schema.columns)
         return cls(tuple(source for sources in made for source in sources))

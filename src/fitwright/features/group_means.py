@@ -25,7 +25,7 @@ class GroupMeans:
     least_levels: int = 8
     crosses: int = 0  # how many pairs of columns, and numbers taken as categories, may be added
 
-    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["MeanTables | None", Matrix]:
+    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple[MeanTables | None, Matrix]:
         plain = [column for column, levels in enumerate(matrix.levels) if levels >= self.least_levels]
         if not plain and not self.crosses:
             return None, matrix

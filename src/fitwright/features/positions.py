@@ -22,7 +22,7 @@ class Positions:
 
     knots: int = 16
 
-    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["Knots", Matrix]:
+    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple[Knots, Matrix]:
         knots = []
         for column, levels in enumerate(matrix.levels):
             if levels:

@@ -21,7 +21,7 @@ class Products:
     degree: int = 2
     most: int = 300
 
-    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple["Monomials | None", Matrix]:
+    def fit(self, matrix: Matrix, target: Target, seed: int) -> tuple[Monomials | None, Matrix]:
         parents = self._parents(matrix, target)
         apart = _never_together(matrix.values[:, parents])
         factors = [

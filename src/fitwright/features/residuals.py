@@ -60,7 +60,7 @@ class Residuals:
     ranking: np.ndarray  # columns, the most telling first
 
     @classmethod
-    def of(cls, matrix: Matrix, answers: np.ndarray) -> "Residuals":
+    def of(cls, matrix: Matrix, answers: np.ndarray) -> Residuals:
         """Backfits one step function for each of the most telling columns."""
         count = int(np.clip(np.sqrt(len(answers)) / 3, 4, 48))
 

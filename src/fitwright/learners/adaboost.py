@@ -32,7 +32,7 @@ class Plan:
     column_share: float
 
     @classmethod
-    def of(cls, settings: Settings, shape: Shape) -> "Plan":
+    def of(cls, settings: Settings, shape: Shape) -> Plan:
         stated = Stated("adaboost", settings)
         # A vote between two classes needs few leaves. Many classes, or a number, need many.
         spare = 6 - 2.5 * math.log2(shape.classes / 2) if shape.classes else 2

@@ -34,7 +34,7 @@ class Plan:
     @classmethod
     def of(
         cls, name: str, settings: Settings, shape: Shape, usual_depth: int, round_seconds: Callable[[Shape, int], float]
-    ) -> "Plan":
+    ) -> Plan:
         stated = Stated(name, settings)
         trees, depth = stated.whole("trees", most=MOST_TREES), stated.whole("depth", most=16) or usual_depth
         each = round_seconds(shape, depth)

@@ -20,7 +20,7 @@ class Objective:
     start: np.ndarray | None = None  # the scores to begin from, where the slopes are ours rather than LightGBM's
 
     @classmethod
-    def of(cls, lesson: Lesson, is_listwise: bool) -> "Objective":
+    def of(cls, lesson: Lesson, is_listwise: bool) -> Objective:
         target = lesson.target
         if target.queries is not None and is_listwise and np.bincount(target.queries).max() <= MOST_QUERY_ROWS:
             return cls(lesson, _binned(lesson, by_query=True), {"objective": "lambdarank"})

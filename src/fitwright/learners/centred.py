@@ -20,7 +20,7 @@ class Centred:
     total: float  # of the weights
 
     @classmethod
-    def of(cls, values: np.ndarray, target: Target) -> "Centred":
+    def of(cls, values: np.ndarray, target: Target) -> Centred:
         weights = row_weights(target)
         cells = np.concatenate([values, target.columns()], axis=1, dtype=np.float64)
         means = weights @ cells / weights.sum()

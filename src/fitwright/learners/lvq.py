@@ -38,7 +38,7 @@ class Plan:
     passes: int
 
     @classmethod
-    def of(cls, settings: Settings) -> "Plan":
+    def of(cls, settings: Settings) -> Plan:
         stated = Stated("lvq", settings)
         stated.number("relevance", most=4)
         return cls(stated.whole("prototypes", most=1000), stated.share("rate"), stated.whole("passes", most=1000))

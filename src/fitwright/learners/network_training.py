@@ -37,7 +37,7 @@ class Loss(NamedTuple):
     jumps: np.ndarray
 
     @classmethod
-    def of(cls, target: Target) -> "Loss":
+    def of(cls, target: Target) -> Loss:
         parts = astuple(target.kinks) if target.kinks else ((), (), ())
         return cls(target.classes, *(np.array(part, np.float32) for part in parts))
 

@@ -41,7 +41,7 @@ class Plan:
     epsilon: float
 
     @classmethod
-    def of(cls, settings: Settings) -> "Plan":
+    def of(cls, settings: Settings) -> Plan:
         stated = Stated("svm", settings)
         stated.number("relevance", most=4)
         return cls(

@@ -64,7 +64,7 @@ class Blend:
     offset: np.ndarray
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[str, float, Link, Sequence[Sequence[Transform]]]], offset: np.ndarray) -> "Blend":
+    def of(cls, parts: Sequence[tuple[str, float, Link, Sequence[Sequence[Transform]]]], offset: np.ndarray) -> Blend:
         """From each member's name, weight, link and chains of transforms. A shared step is applied once."""
         nodes: list[Node] = []
         numbers: dict[tuple[int, int], int] = {}

@@ -24,7 +24,7 @@ class Intake:
     @classmethod
     def of(
         cls, inputs: Schema, cleaner: Cleaner, roles: Roles, features: Collection[str], suspects: Collection[str]
-    ) -> "Intake":
+    ) -> Intake:
         """For a model that learns from these cleaned columns."""
         narrow, needed = cleaner.narrowed(tuple(features))
         innocent = cleaner.narrowed(tuple(name for name in features if name not in suspects))[1] if suspects else needed

@@ -23,7 +23,7 @@ class Sketch:
     repeats: float  # the share of training rows that have a twin, as a new row may have by chance
 
     @classmethod
-    def of(cls, cells: np.ndarray, truth: np.ndarray) -> "Sketch":
+    def of(cls, cells: np.ndarray, truth: np.ndarray) -> Sketch:
         keys, counts = np.unique(_keys(cells, truth), return_counts=True)
         size = 8 * -(-len(keys) // 16)
         boxes, votes = _ballots(keys, size)

@@ -55,7 +55,7 @@ class ColumnDrift:
     shares: tuple[Share, ...] = ()
     reliance: float | None = None  # its share of what moves the model's answers
 
-    def judged(self, p_value: float, level: float, least: float = 0.0) -> "ColumnDrift":
+    def judged(self, p_value: float, level: float, least: float = 0.0) -> ColumnDrift:
         """With its p-value corrected for the other tests. Only the changes that are sure and that matter stay."""
         assert self.p_value is not None
         factor = len(self.changes) * (p_value / self.p_value if self.p_value else 1)

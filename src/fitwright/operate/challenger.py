@@ -96,7 +96,7 @@ class _History:
     of_classes: list[np.ndarray]  # for each class or label, its places in that order
 
     @classmethod
-    def of(cls, raw: RawTable, champion: Model) -> "_History":
+    def of(cls, raw: RawTable, champion: Model) -> _History:
         meaning, order = champion.meaning, np.argsort(times_in(raw, champion), kind="stable")  # those without one last
         if not meaning.target.labels or not raw.rows:
             return cls(raw, order, [])

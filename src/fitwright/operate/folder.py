@@ -43,7 +43,7 @@ class Folder:
         self.model = lru_cache(CACHED_MODELS)(self._load)
 
     @classmethod
-    def open(cls, given: str | os.PathLike[str]) -> "Folder":
+    def open(cls, given: str | os.PathLike[str]) -> Folder:
         path = Path(given).expanduser()
         if not (path / LEDGER).is_file():
             what = "is a file, and a store is a folder" if path.is_file() else "is not a store"

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -40,7 +40,6 @@ CREATE INDEX rows_by_key ON rows (key);
 CREATE INDEX rows_by_batch ON rows (batch);
 CREATE INDEX rows_by_digest ON rows (digest, place);
 """
-Document = TypeVar("Document")
 
 
 class Overtaken(Exception):
@@ -81,16 +80,16 @@ class Ledger:
                 "It was made by a newer release: upgrade fitwright."
             )
 
-    def _decoded(self, body: bytes, kind: type[Document]) -> Document:
+    def _decoded[Document](self, body: bytes, kind: type[Document]) -> Document:
         try:
             return msgspec.json.decode(body, type=kind)
         except (msgspec.MsgspecError, TypeError) as error:
             raise StorageError(f"{self._path} is damaged ({error}). Restore it from a copy.") from None
 
-    def _all(self, kind: type[Document], query: str, *values: Any) -> list[Document]:
+    def _all[Document](self, kind: type[Document], query: str, *values: Any) -> list[Document]:
         return [self._decoded(body, kind) for (body,) in self.database.read(query, *values)]
 
-    def document(self, name: str, kind: type[Document]) -> Document:
+    def document[Document](self, name: str, kind: type[Document]) -> Document:
         found = self.database.read("SELECT body FROM documents WHERE name = ?", name)
         return self._decoded(found[0][0] if found else b"", kind)
 

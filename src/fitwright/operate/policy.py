@@ -18,7 +18,7 @@ class Period:
     batches: float = 0.0
 
     @classmethod
-    def of(cls, text: str, option: str) -> "Period":
+    def of(cls, text: str, option: str) -> Period:
         if text.strip().lower() == NEVER:
             return cls(NEVER, float("inf"))
         if not (length := parse_length(text)) or not length[0]:

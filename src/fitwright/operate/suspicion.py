@@ -41,7 +41,7 @@ class Verdict:
     agreement: float = 0.0  # of the labels with the model's answers, in deviations
     doubts_labels: bool = False
 
-    def overrules(self, other: "Verdict") -> bool:
+    def overrules(self, other: Verdict) -> bool:
         """To clear labels that another model doubts, it is not enough to have nothing against them."""
         return not self.cause and (self.agreement > -REVERSED or not other.doubts_labels)
 
@@ -66,11 +66,11 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
     guesses = meaning.central(rows.answers)
     miss = float(row_misses(meaning, rows.cases, guesses, misses.scales).mean()) if misses else None
     truths = truths_of(meaning, rows.cases)
-    if model.portrait.is_skilled and (part := _reversed(truths, guesses, misses)):
+    agreement = _agreement(truths, guesses)
+    if model.portrait.is_skilled and (part := _reversed(truths, guesses, agreement, misses)):
         return Verdict(
             LABELS, f"{part} run against the model's answers, as flipped labels would.", miss, doubts_labels=True
         )
-    agreement = _agreement(truths, guesses)
     # Labels that follow the model's order are not flipped, and holding its bad days would shield it from challengers.
     most_rise = TOO_MUCH if agreement < -REVERSED else 1.0
     if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier, most_rise)):
@@ -117,11 +117,11 @@ def _burst(model: Model, raw: RawTable) -> str:
     return ""
 
 
-def _reversed(truths: np.ndarray, guesses: np.ndarray, misses: Misses | None) -> str:
+def _reversed(truths: np.ndarray, guesses: np.ndarray, agreement: float, misses: Misses | None) -> str:
     """In the whole batch, or in a stretch of it. A correlation is not misled by a file that is sorted by its label."""
     # Where true labels would agree strongly, even slight disagreement is far likelier from flipped ones.
     expected = np.sqrt(len(truths) * (1 - misses.usual / misses.constant)) if misses else 0.0
-    if _agreement(truths, guesses) < REVERSED / np.clip(expected, 1, MOST_EXPECTED):
+    if agreement < REVERSED / np.clip(expected, 1, MOST_EXPECTED):
         return "Its labels"
     for parts in (2**power for power in range(1, MOST_PARTS.bit_length()) if len(truths) >> power >= PART_ROWS):
         pieces = zip(np.array_split(truths, parts), np.array_split(guesses, parts), strict=True)

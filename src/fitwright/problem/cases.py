@@ -39,12 +39,12 @@ class Cases(_ByRow):
     def masses(self) -> np.ndarray:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def of_target(self, at: int) -> "Cases":
+    def of_target(self, at: int) -> Cases:
         """One of several, in which the rows that lack it weigh nothing."""
         weights = self.weights if self.known is None else self.masses * self.known[:, at]
         return replace(self, truth=self.truth.reshape(len(self), -1)[:, at], weights=weights, known=None)
 
-    def typed(self, has_classes: bool) -> "Cases":
+    def typed(self, has_classes: bool) -> Cases:
         """From a truth of floats, with NaN for the blank cells of several targets."""
         if self.truth.ndim == 1:
             return replace(self, truth=self.truth.astype(np.intp if has_classes else np.float64, copy=False))

@@ -51,7 +51,7 @@ class _Counts:
     total: Any  # one for all, or one for each label
 
     @classmethod
-    def of(cls, cases: Cases, answers: Answers) -> "_Counts":
+    def of(cls, cases: Cases, answers: Answers) -> _Counts:
         truth, chosen, masses = cases.truth, _scored(cases, answers), cases.masses
         if truth.ndim == 2:
             total = masses.sum() if cases.known is None else masses @ cases.known

@@ -14,13 +14,13 @@ class Kinks:
     jumps: tuple[float, ...] = (1.0,)
 
     @classmethod
-    def pinball(cls, *quantiles: float) -> "Kinks":
+    def pinball(cls, *quantiles: float) -> Kinks:
         return cls(tuple(-quantile for quantile in quantiles))
 
-    def of_output(self, output: int) -> "Kinks":
+    def of_output(self, output: int) -> Kinks:
         return replace(self, starts=(self.starts[output],))
 
-    def standardised(self, scale: float) -> "Kinks":
+    def standardised(self, scale: float) -> Kinks:
         """For errors in units of `scale`, with jumps that add up to 1. The best answers stay the same."""
         total = sum(self.jumps)
         return Kinks(

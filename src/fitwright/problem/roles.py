@@ -33,7 +33,7 @@ class Roles:
     usual_amounts: tuple[float, ...] = ()  # stand in for gaps
 
     @classmethod
-    def of(cls, raw: RawTable, problem: Problem, amounts: tuple[str, ...]) -> "Roles":
+    def of(cls, raw: RawTable, problem: Problem, amounts: tuple[str, ...]) -> Roles:
         validation = problem.validation
 
         def named(option: str, name: str | None) -> str | None:
@@ -88,7 +88,7 @@ class Roles:
         amounts = np.array([values[column.name] for column in self.amounts], np.float64).T
         return np.where(np.isnan(amounts), self.usual_amounts, amounts)
 
-    def present_in(self, raw: RawTable) -> "Roles":
+    def present_in(self, raw: RawTable) -> Roles:
         """New rows can be scored without their weights, times or groups."""
         absent = {role: None for role in ("weight", "time") if (its := getattr(self, role)) and not raw.has(its.name)}
         group = self.group if self.group and raw.has(self.group) else None

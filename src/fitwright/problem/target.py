@@ -50,19 +50,19 @@ class Target:
     def outputs(self) -> int:
         return self.values.shape[1] if self.is_several else self.classes if self.classes > 2 else 1
 
-    def take(self, rows: np.ndarray | slice) -> "Target":
+    def take(self, rows: np.ndarray | slice) -> Target:
         taken: dict[str, Any] = {name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
         return replace(self, **taken)
 
     def rows_with(self, output: int) -> np.ndarray | slice:
         return slice(None) if self.known is None else self.known[:, output]
 
-    def part(self, output: int) -> "Target":
+    def part(self, output: int) -> Target:
         """One of several targets, for the `rows_with` it."""
         kinks = self.kinks and self.kinks.of_output(output)
         return replace(self, values=self.values[:, output].copy(), kinks=kinks, known=None).take(self.rows_with(output))
 
-    def reweighted(self, factors: np.ndarray) -> "Target":
+    def reweighted(self, factors: np.ndarray) -> Target:
         weights = factors if self.weights is None else factors * self.weights
         return replace(self, weights=(weights / weights.mean()).astype(np.float32))
 
@@ -120,7 +120,7 @@ class Target:
             losses = cells.sum(axis=1) if self.is_several else cells[:, 0]
         return losses if self.weights is None else losses * self.weights
 
-    def near(self, scores: np.ndarray, columns: np.ndarray) -> "Nearby":
+    def near(self, scores: np.ndarray, columns: np.ndarray) -> Nearby:
         """The shape of the loss around these scores. The caller keeps `columns`, which is slow to make."""
         expected = self.expected(scores)
         slopes, bends = self.within_queries(expected - columns), None

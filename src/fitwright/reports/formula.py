@@ -74,7 +74,7 @@ def _scorecards(terms: list[Term], outputs: Sequence[str]) -> list[str]:
                 reason = " ".join(filter(None, [term.amount and f"× {term.amount}", term.condition])) or "to start"
                 rows.append((reason, [_points(weight, term) for weight in term.weights[chosen]]))
         widths = [max(map(len, cells)) for cells in zip(*(cells for _, cells in rows), strict=True)]
-        lines = ("  ".join([*map(str.rjust, cells, widths), reason]) for reason, cells in rows)
+        lines = ("  ".join([*map(str.rjust, cells, widths, strict=False), reason]) for reason, cells in rows)
         cards.append("\n".join(lines))
     return cards
 
@@ -96,7 +96,7 @@ def _leaf(
     values = gain * answers + offset
     if kind == "number":
         tolerances = np.minimum(1e-3 * abs(gain), 1e-2 * np.abs(values))
-        shown = map(figure, map(rounded, values, tolerances))
+        shown = map(figure, map(rounded, values, tolerances, strict=False))
         return ", ".join(f"{named(name)} = {value}" for name, value in zip(outputs, shown, strict=True))
     if kind == "log_odds":
         values = probabilities(values[None])[0] if compete else probabilities(values[:, None])[:, 1]

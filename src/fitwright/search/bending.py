@@ -19,7 +19,7 @@ class Bend:
     places: np.ndarray | None = None  # of each class on the scale
 
     @classmethod
-    def of(cls, target: Target, rows: np.ndarray) -> "Bend | None":
+    def of(cls, target: Target, rows: np.ndarray) -> Bend | None:
         if target.is_ordered:
             return _to_scale(target.take(rows))
         # A quantile stays that quantile when the scale is bent, but other corners of a loss would move.

@@ -43,7 +43,7 @@ class Keeper:
         self.best_without: list[tuple[float, Candidate] | None] = [None] * BLOCKS
 
     @classmethod
-    def of(cls, only: Candidate) -> "Keeper":
+    def of(cls, only: Candidate) -> Keeper:
         keeper = cls()
         keeper.offer(only, np.zeros(BLOCKS), insist=True)
         return keeper

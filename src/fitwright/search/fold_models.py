@@ -17,7 +17,7 @@ class FoldModels:
     offset: np.ndarray
 
     @classmethod
-    def of(cls, trace: Trace) -> "FoldModels":
+    def of(cls, trace: Trace) -> FoldModels:
         candidates = {each.candidate.recipe.name: each.candidate for each in trace.tried}
         dealings = []
         for repeat in sorted({recipe.repeat for recipe in trace.plan.recipes}):

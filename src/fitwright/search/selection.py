@@ -25,7 +25,7 @@ class Allowance:
     is_single: bool = False  # one model is wanted, not a blend
 
     @classmethod
-    def within(cls, milliseconds: float | None, columns: int, outputs: int) -> "Allowance":
+    def within(cls, milliseconds: float | None, columns: int, outputs: int) -> Allowance:
         """What is left of a limit on latency once a row has been read and its answer written."""
         if milliseconds is None:
             return cls()

@@ -37,7 +37,7 @@ class Trace:
     include_rows: bool
 
     @classmethod
-    def of(cls, course: Course, found: Found, rows: np.ndarray) -> "Trace":
+    def of(cls, course: Course, found: Found, rows: np.ndarray) -> Trace:
         places = np.full(len(course.target), -1, np.int32)
         places[rows] = np.arange(len(rows))
         is_whole, is_kept = len(rows) == len(places), places >= 0

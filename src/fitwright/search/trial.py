@@ -36,7 +36,7 @@ class Layout:
     leaves_one_out: bool  # by a closed form, so that the fold of all rows is the only one
 
     @classmethod
-    def of(cls, learner: Learner, settings: Settings, workspace: Workspace) -> "Layout":
+    def of(cls, learner: Learner, settings: Settings, workspace: Workspace) -> Layout:
         shape, target, count = workspace.shape, workspace.target, len(workspace.folds(0))
         is_bent = bool(settings.get(BEND)) and workspace.bend is not None and Skill.NUMBERS in learner.skills
         if is_bent:

@@ -3,19 +3,17 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from fitwright.serving.refusals import Refusal
 
 QUICK_BYTES, QUICK_BYTES_A_COLUMN = 2000, 60
-Result = TypeVar("Result")
 
 
 class Lane:
     def __init__(self, threads: int, most_waiting: int) -> None:
         self._pool, self._room = ThreadPoolExecutor(threads), threads + most_waiting
 
-    async def run(self, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, work: Callable[[], Result]) -> Result:
         if not self._room:
             raise Refusal(429, "Too many such requests are waiting. Try again soon.", {"retry-after": "1"})
         self._room -= 1
@@ -24,6 +22,6 @@ class Lane:
         finally:
             self._room += 1
 
-    async def run_unless_quick(self, work: Callable[[], Result], size: int, columns: int) -> Result:
+    async def run_unless_quick[Result](self, work: Callable[[], Result], size: int, columns: int) -> Result:
         """A few rows take less time than the trip to a thread."""
         return work() if size <= QUICK_BYTES + QUICK_BYTES_A_COLUMN * columns else await self.run(work)

@@ -53,7 +53,7 @@ class Metrics:
             self._this_minute()
             return [rows for _, rows in self._minutes]
 
-    def exposition(self, name: str, version: str, now: "Snapshot | None") -> bytes:
+    def exposition(self, name: str, version: str, now: Snapshot | None) -> bytes:
         registry = CollectorRegistry()
 
         def gauge(name: str, about: str, *labels: str) -> Gauge:

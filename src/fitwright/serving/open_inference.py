@@ -189,6 +189,6 @@ def _unpacked(tensor: _Tensor, binary: memoryview) -> list[Any]:
             (length,) = struct.unpack_from("<I", binary, at)
             texts.append(str(struct.unpack_from(f"{length}s", binary, at + 4)[0], "utf-8"))
             at += 4 + length
-    except (KeyError, ValueError, struct.error):
+    except KeyError, ValueError, struct.error:
         raise InputError(f"The bytes of {quote(tensor.name)} are not {quote(tensor.datatype)} values.") from None
     return texts

@@ -99,7 +99,7 @@ def openapi(service: Service) -> Schema:
         },
         "/explain": {
             "post": _operation(
-                "Reasons for each row.", _answers(explained, "version"), rows, **files | {"parameters": reasons}
+                "Reasons for each row.", _answers(explained, ID, "version"), rows, **files | {"parameters": reasons}
             )
         },
         "/feedback": {

@@ -85,7 +85,9 @@ def application(service: Service) -> FastAPI:
         def work() -> Response:
             bodies.check_size((raw := asking.rows()).rows, 0, MOST_EXPLAINED)
             frame = asking.served.model.explain(raw, **asking.options)
-            return asking.answer(frame, [{"version": asking.served.version, **row} for row in frame.to_dicts()])
+            _, answers = service.predict(asking.served, raw, asking.reading)
+            pairs = zip(answers, frame.to_dicts(), strict=True)
+            return asking.answer(frame, [{ID: each[ID], "version": each["version"], **row} for each, row in pairs])
 
         return await batches.run(work)
 

@@ -42,7 +42,7 @@ class ReadRows:
     unseen: Unseen
 
     @classmethod
-    def of(cls, model: Model, raw: RawTable, options: ReadOptions) -> "ReadRows":
+    def of(cls, model: Model, raw: RawTable, options: ReadOptions) -> ReadRows:
         raw = raw.take(some_rows(raw.rows, max(MOST_CELLS // (len(model.schema.columns) + 1), MOST_ANSWERED)))
         new = read_new_rows(model.schema, raw, options, model.optional + model.spared)
         return cls(raw, cells_of(new.table, model.schema.names), defaultdict(Counter, new.unseen))

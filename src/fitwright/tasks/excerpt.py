@@ -29,7 +29,7 @@ class Excerpt:
     @classmethod
     def of(
         cls, cleaned: Cleaned, schema: Schema, labelled: np.ndarray, taken: np.ndarray | None, target: Target
-    ) -> "Excerpt":
+    ) -> Excerpt:
         """`labelled` are positions in `cleaned`, whose own positions in the data are `taken`."""
         rows = some_rows(len(labelled), most_rows(len(cleaned.raw.columns), target.outputs), target.queries)
         places = labelled[rows]

@@ -43,7 +43,7 @@ class Explainer:
     effort: float
 
     @classmethod
-    def of(cls, model: Model, against: Any, effort: float, options: ReadOptions) -> "Explainer":
+    def of(cls, model: Model, against: Any, effort: float, options: ReadOptions) -> Explainer:
         if not (isinstance(effort, int | float) and 1 <= effort <= MOST_EFFORT):
             raise InputError(f"--effort must be a number from 1 to {MOST_EFFORT}, not {effort!r}.")
         if against is not None:

@@ -31,7 +31,7 @@ class Memory:
     loss: TrainingLoss
 
     @classmethod
-    def of(cls, training: TrainingTable, schema: Schema, trace: Trace) -> "Memory":
+    def of(cls, training: TrainingTable, schema: Schema, trace: Trace) -> Memory:
         """`schema` is that of the finished model, which may need fewer columns."""
         excerpt, read = training.excerpt, training.intake.schema.names
         cells = excerpt.cells if schema.names == read else excerpt.cells[:, list(map(read.index, schema.names))]

@@ -32,7 +32,6 @@ class Batch:
     amounts: np.ndarray | None
     notes: dict[int, str]  # by row
     read: Table  # before cleaning
-    unseen: Mapping[str, Counter[str]]  # as in `NewRows`
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def batches(intake: Intake, data: Any, options: ReadOptions, width: int) -> Iter
             notes = with_remarks(
                 notes, ((row, f"{column.name}: costs were taken at the usual {usual:g}") for row in blank)
             )
-        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes, new.table, new.unseen)
+        yield Batch(raw, table, intake.roles.amounts_in(new.table.values), notes, new.table)
     tally.refuse_mostly_unreadable(intake.optional + intake.spared)
 
 

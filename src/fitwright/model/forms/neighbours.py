@@ -25,14 +25,14 @@ class Neighbours:
     @classmethod
     def of_answers(
         cls, points: np.ndarray, weights: np.ndarray, answers: np.ndarray, count: int, power: float
-    ) -> "Neighbours":
+    ) -> Neighbours:
         firsts = np.zeros(len(points), np.int32)
         return cls(answers.shape[1], count, power, points, weights, answers.astype(np.float32), firsts)
 
     @classmethod
     def of_classes(
         cls, points: np.ndarray, weights: np.ndarray, labels: np.ndarray, classes: int, count: int, power: float
-    ) -> "Neighbours":
+    ) -> Neighbours:
         ones = np.ones((len(points), 1), np.float32)
         return cls(classes, count, power, points, weights, ones, labels.astype(np.int32))
 

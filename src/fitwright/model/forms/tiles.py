@@ -17,7 +17,7 @@ class Tiles:
     count: int
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "Tiles":
+    def of(cls, points: np.ndarray) -> Tiles:
         (count, columns), size = points.shape, min(max(len(points), 1), TILE_POINTS)
         padded = np.pad(points, ((0, -count % size), (0, 0)))
         return cls(np.ascontiguousarray(padded.reshape(-1, size, columns).transpose(0, 2, 1)), count)

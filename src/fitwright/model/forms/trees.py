@@ -31,9 +31,7 @@ class Trees:
     leaf_outputs: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
 
     @classmethod
-    def of_nodes(
-        cls, children: np.ndarray, features: np.ndarray, thresholds: np.ndarray, values: np.ndarray
-    ) -> "Trees":
+    def of_nodes(cls, children: np.ndarray, features: np.ndarray, thresholds: np.ndarray, values: np.ndarray) -> Trees:
         """One tree whose splits and leaves share a numbering, from 0 at the root. A leaf has negative children."""
         is_leaf = children[:, 0] < 0
         numbers = np.where(is_leaf, -np.cumsum(is_leaf, dtype=np.int32), np.cumsum(~is_leaf) - 1).astype(np.int32)
@@ -48,7 +46,7 @@ class Trees:
         )
 
     @classmethod
-    def constant(cls, scores: np.ndarray, leaf_width: int) -> "Trees":
+    def constant(cls, scores: np.ndarray, leaf_width: int) -> Trees:
         """Trees without splits, which can be joined with others whose leaves are as wide."""
         firsts, none = np.arange(0, len(scores), leaf_width, dtype=np.int32), np.zeros(0, np.int32)
         leaves = scores.astype(np.float32).reshape(-1, leaf_width)
@@ -56,7 +54,7 @@ class Trees:
         return cls(len(scores), roots, firsts, none, none.astype(np.float32), none.reshape(0, 2), leaves)
 
     @classmethod
-    def joined(cls, parts: Sequence["Trees"], scale: float = 1.0) -> "Trees":
+    def joined(cls, parts: Sequence[Trees], scale: float = 1.0) -> Trees:
         splits = np.cumsum([0] + [len(part.features) for part in parts])
         leaves = np.cumsum([0] + [len(part.leaves) for part in parts])
 

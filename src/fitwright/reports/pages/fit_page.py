@@ -26,7 +26,7 @@ _OPTIONS = {"targets": "target", "costs": "cost", "points": "loss", "quantiles":
 _OPTIONS |= {"kinds": "kind", "settings": "set"}
 
 
-def overview(model: Model, audits: Sequence["Audit"]) -> Page:
+def overview(model: Model, audits: Sequence[Audit]) -> Page:
     """What the record alone holds, which a notebook can show at once."""
     fairness: list[Block] = []
     if audits:
@@ -38,7 +38,7 @@ def overview(model: Model, audits: Sequence["Audit"]) -> Page:
     return Page(_title(model), text.task_line(model), text.verdict_lines(model), _tiles(model), "", (), "", parts)
 
 
-def fit_page(model: Model, evidence: "Evidence", findings: list[Finding], data_name: str, model_name: str) -> Page:
+def fit_page(model: Model, evidence: Evidence, findings: list[Finding], data_name: str, model_name: str) -> Page:
     from fitwright.reports.cautions import opening
     from fitwright.reports.pages.diagnosis import diagnosis_blocks, real_use_blocks
     from fitwright.reports.pages.drivers import driver_blocks
@@ -79,7 +79,7 @@ def _title(model: Model) -> str:
     return f"A model of {listing([each.name for each in model.meaning.targets], most=3)}"
 
 
-def _tiles(model: Model, evidence: "Evidence | None" = None) -> list[Tile]:
+def _tiles(model: Model, evidence: Evidence | None = None) -> list[Tile]:
     estimate, where = model.record.cautious.estimate, "cross-validated"
     if evidence and evidence.evaluation:
         estimate, where = evidence.evaluation, f"on {shortened(evidence.source, 40)}"
@@ -99,7 +99,7 @@ def _tiles(model: Model, evidence: "Evidence | None" = None) -> list[Tile]:
     return [*tiles, *(Tile(rows[name][0], rows[name][1], where) for name in others[:2])]
 
 
-def _metrics(outcome: Outcome, evidence: "Evidence | None" = None) -> Grid:
+def _metrics(outcome: Outcome, evidence: Evidence | None = None) -> Grid:
     evaluations = text.evaluations_of(outcome)
     if evidence and evidence.evaluation:
         evaluations[shortened(evidence.source, 24)] = evidence.evaluation
@@ -148,7 +148,7 @@ def _progress(outcome: Outcome, end: float) -> Figure:
     return Figure("Loss against search time", caption, chart)
 
 
-def _reading(model: Model, evidence: "Evidence") -> Iterator[Block]:
+def _reading(model: Model, evidence: Evidence) -> Iterator[Block]:
     read = f"It reads {counted(len(model.schema.columns), 'column')}"
     yield Text(f"{read}: {listing(model.schema.names, most=30)}." if model.schema.columns else f"{read}.")
     steps = model.cleaner.describe()

@@ -35,7 +35,7 @@ class Axis:
     ticks: tuple[tuple[float, str], ...]  # each a share of the way along
 
     @classmethod
-    def of(cls, scale: Scale, *values: Sequence[float] | np.ndarray | None) -> "Axis":
+    def of(cls, scale: Scale, *values: Sequence[float] | np.ndarray | None) -> Axis:
         parts = [np.ravel(np.asarray(each, np.float64)) for each in (scale.spans, *values) if each is not None]
         known = np.concatenate(parts)
         known = known[(np.abs(known) < LARGEST) & ((known > 0) | (not scale.is_log))]
