@@ -78,7 +78,7 @@ def test_ridge_path_matches_scikit_learn(classes):
     *_, stage = ridge_path(lesson_of(Matrix(VALUES, (0,) * 4), target), [300.0, 30.0])
     if classes:
         penalty = 30 * float(target.columns().var(axis=0).mean())
-        theirs = LogisticRegression(C=1 / penalty, tol=1e-8).fit(VALUES, target.values).predict_proba(VALUES)
+        theirs = LogisticRegression(alpha=penalty, tol=1e-8).fit(VALUES, target.values).predict_proba(VALUES)
         theirs = theirs[:, -target.outputs :]
     else:
         theirs = Ridge(30).fit(VALUES, target.values).predict(VALUES)[:, None]

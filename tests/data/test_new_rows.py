@@ -81,7 +81,7 @@ def test_a_cell(name, cell, value, note, rows):
     assert not new.notes if note is None else note in new.notes[rows - 1]
 
 
-@pytest.mark.parametrize("gap", [None, nan, pd.NA, pd.NaT, np.datetime64("NaT"), "", " ", "N/A"])
+@pytest.mark.parametrize("gap", [None, nan, pd.NA, pd.NaT, np.datetime64("NaT", "s"), "", " ", "N/A"])
 def test_a_gap_is_no_note(gap):
     new = read_new_rows(SCHEMA, read_raw(dict.fromkeys(SCHEMA.names, gap)))
     assert np.isnan(list(new.table.values.values())).all() and not new.notes

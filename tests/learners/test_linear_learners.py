@@ -67,7 +67,7 @@ def test_weighted_regression_matches_scikit_learn(name, settings, theirs, values
 def test_logistic_matches_scikit_learn(classes, l1_ratio):
     target = target_of(classes, weights=WEIGHTS)
     (stage,) = stages("logistic", VALUES, target, c=0.1, l1_ratio=l1_ratio)
-    theirs = linear_model.LogisticRegression(C=0.1, l1_ratio=l1_ratio, solver="saga", tol=1e-7, max_iter=3000)
+    theirs = linear_model.LogisticRegression(alpha=10, l1_ratio=l1_ratio, solver="saga", tol=1e-7, max_iter=3000)
     theirs.set_params(random_state=0).fit(VALUES.astype(float), target.values, sample_weight=WEIGHTS)
     np.testing.assert_allclose(probabilities(stage.held_out), theirs.predict_proba(VALUES), atol=1e-3)
 
@@ -176,7 +176,7 @@ def test_the_terms_that_a_lasso_picks_are_fitted_afresh(classes):
     (picked,), (relaxed,) = (stages(name, VALUES, target, alpha=0.1) for name in ("lasso", "polynomial_lasso"))
     kept = picked.form.weights[:, 0] != 0
     assert 0 < kept.sum() < len(kept)
-    theirs = linear_model.LogisticRegression(C=1 / STEADYING) if classes else linear_model.LinearRegression()
+    theirs = linear_model.LogisticRegression(alpha=STEADYING) if classes else linear_model.LinearRegression()
     expected = np.zeros(len(kept))
     expected[kept] = theirs.fit(VALUES[:, kept].astype(float), target.values).coef_.ravel()
     np.testing.assert_allclose(relaxed.form.weights[:, 0], expected, atol=3e-3)

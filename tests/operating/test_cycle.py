@@ -254,3 +254,19 @@ def test_a_stored_store_still_opens_whole_and_learns(tmp_path, serve):
     store.release()
     assert "trained" in [each.kind for each in store.update().decisions]
     assert serve(store).get("/").status_code == 200
+
+
+def test_flipped_labels_are_held_though_the_champion_has_gone_stale(tmp_path):
+    def rows(count, seed, driver, sign=1):
+        cells = np.random.default_rng(seed).normal(size=(count, 3))
+        is_up = sign * (cells[:, driver] + 0.3 * cells[:, 2]) > 0
+        return {"a": cells[:, 0], "b": cells[:, 1], "y": np.where(is_up, "up", "down")}
+
+    with Store.init(tmp_path / "store", rows(600, 0, 0), "y", trials=1, **LINEAR) as store:
+        store.pause()
+        for seed in range(1, 3):  # the world turns from one column to the other, and a person says so
+            store.add(rows(600, seed, 1))
+            store.release([each.number for each in store.update().held])
+        store.add(rows(40, 7, 1, sign=-1))
+        (held,) = store.update().held
+        assert "latest accepted rows" in held.reason

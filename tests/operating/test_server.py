@@ -72,6 +72,7 @@ def test_reasons_add_up(client):
     (row,) = asked(client, [ROW], "/explain?reasons=1&of=no").json()["rows"]
     assert row["reason_1"].startswith('"distance" is 120, which lowers the chance of "no"')
     assert row["baseline"] + sum(row[f"contribution_{name}"] for name in ROW) == pytest.approx(row["value"])
+    assert asked(client, [{"id": row["id"], "late": "no"}], "/feedback").json()["added"] == 1
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_metrics_of_ranks():
     measured = partial(value, terms=Terms(Task.RANKING), cases=cases, answers=Answers(scores.ravel()[order]))
     assert measured("ndcg@5") == pytest.approx(metrics.ndcg_score(2**grades - 1, scores, k=5))
     assert measured("map") == pytest.approx(
-        np.mean(list(map(metrics.average_precision_score, grades > 0, scores, strict=False)))
+        np.mean(list(map(metrics.average_precision_score, grades > 0, scores, strict=True)))
     )
     firsts = (np.take_along_axis(grades, np.argsort(-scores), axis=1) > 0).argmax(axis=1)
     assert measured("mrr") == pytest.approx(np.mean(1 / (firsts + 1)))

@@ -13,7 +13,6 @@ from fitwright.data.spelling import quote
 from fitwright.data.table import Column, Kind
 from fitwright.errors import InputError
 
-
 AMOUNTS = (Kind.NUMBER, Kind.TIME)
 CATEGORIES = (Kind.BINARY, Kind.CATEGORY)
 _HOLDS = {

@@ -1,6 +1,7 @@
 """Data that is already in memory, as a raw table that shares its cells."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -145,7 +146,10 @@ def _pandas_cells(column: Any) -> Cells:
     if isinstance(dtype, np.dtype):
         return _as_cells(column.to_numpy())
     if getattr(dtype, "tz", None) is not None:
-        return column.dt.tz_convert(None).to_numpy()
+        universal = column.dt.tz_convert(None).to_numpy()
+        with suppress(pl.exceptions.PolarsError, ValueError):  # a zone that has no name is only an offset
+            return pl.Series(universal.astype("M8[us]")).dt.replace_time_zone("UTC").dt.convert_time_zone(str(dtype.tz))
+        return universal
     if dtype.name == "category" and all(type(level) is str for level in dtype.categories):
         levels = pl.Series(dtype.categories.tolist(), dtype=pl.String)
         codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)

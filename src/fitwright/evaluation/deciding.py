@@ -101,6 +101,10 @@ def smooth_criterion(meaning: Meaning, stated: str) -> Criterion:
     return criterion_named(usual if is_rough else stated, meaning.terms)
 
 
+def stated_judge(meaning: Meaning, stated: str) -> Judge:
+    return Judge(meaning, stated_criterion(meaning, stated))
+
+
 def stated_criterion(meaning: Meaning, stated: str) -> Criterion:
     """The task's usual one in place of a function, which no model holds."""
     return criterion_named(usual_criterion(meaning.task) if stated.startswith(OWN) else stated, meaning.terms)

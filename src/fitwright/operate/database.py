@@ -25,7 +25,7 @@ class Database:
         address = "file::memory:" if path is None else f"{path.absolute().as_uri()}?mode={'rwc' if is_new else 'rw'}"
         with self._explained():
             self._connection = sqlite3.connect(
-                address, wait_seconds, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=wait_seconds, isolation_level=None, check_same_thread=False, uri=True
             )
             self._connection.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; {setup}")
 

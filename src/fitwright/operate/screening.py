@@ -1,6 +1,7 @@
 """The first step of a cycle: each new batch is accepted or held, and those that have lasted are let in."""
 
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise, takewhile
 from typing import Any
 
@@ -12,7 +13,7 @@ from fitwright.operate.suspicion import Verdict, broken_cells, verdict_of
 from fitwright.reports.store import batch_words
 
 MOST_ROWS, MOST_TARGETS = 5000, 10
-EARLIER_BATCHES = 60
+EARLIER_BATCHES, RECENT_ROWS = 60, 1000
 PERSISTS = 3  # batches in a row
 LONGEST_RUN = 100_000
 
@@ -56,9 +57,10 @@ def _verdict(folder: Folder, batch: BatchRecord) -> Verdict:
     if not raw.rows:
         return Verdict(SCHEMA, "None of its rows has the query or the weight that scoring needs.")
     earlier = [each for each in accepted if not each.cause]
-    verdict = verdict_of(folder.model(state.champion), raw, earlier)
+    recent = cache(lambda: folder.form.weighable(ledger.rows(most=RECENT_ROWS).rows))
+    verdict = verdict_of(folder.model(state.champion), raw, earlier, recent)
     versions = (each for each in (state.challenger, state.fallback) if each and folder.model_path(each).exists())
-    others = (verdict_of(folder.model(version), raw, earlier) for version in versions)
+    others = (verdict_of(folder.model(version), raw, earlier, recent) for version in versions)
     return Verdict() if verdict.cause and any(other.overrules(verdict) for other in others) else verdict
 
 

@@ -1,6 +1,6 @@
 """Whether a batch is fit to learn from: its cells, its inputs and its labels, against what a model knows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,19 +14,20 @@ from fitwright.model.model import Model
 from fitwright.model.portrait import Misses
 from fitwright.monitoring.history import INPUTS, LABELS, SCHEMA, BatchRecord
 from fitwright.monitoring.misses import row_misses, truths_of
+from fitwright.operate.agreement import Precedent, agreement
 from fitwright.operate.row_form import MEASURES, Row, RowForm
 from fitwright.problem.target import ONE_CLASS
 from fitwright.reports.words import percent
 from fitwright.tasks.drifting import ReadRows, drifted_columns, tested_columns
-from fitwright.tasks.judged_rows import judged
+from fitwright.tasks.judged_rows import Judged, can_score, judged
 
 FEWEST_ROWS = 5  # that are odd in one way, for a burst
 UNREADABLE, FAR, OUTSIDE, MORE_BLANK, MORE_UNSEEN, STRANGE_LABELS = 0.2, 0.05, 0.25, 0.4, 0.3, 0.05  # shares of rows
 SHIFTED = 0.25
 # Labels contradict a model if they take it this far from its usual miss towards that of a constant, and surely so.
 WAY_TO_CONSTANT, LEAST_RISE, DEVIATIONS = 0.5, 0.15, 4.0
-REVERSED, REVERSED_PART = -2.0, -3.5
-MOST_EXPECTED, MOST_OUTPUTS = 3, 200
+REVERSED, REVERSED_PRECEDENT, REVERSED_PART = -2.0, -2.5, -3.5
+MOST_EXPECTED = 3
 PART_ROWS, MOST_PARTS = 30, 32
 TOO_MUCH = 0.4  # of a rise, however much earlier batches differed
 ABSURD = 100  # times the largest label in training
@@ -56,8 +57,8 @@ def broken_cells(form: RowForm, rows: Sequence[Row]) -> Verdict:
     return Verdict()
 
 
-def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> Verdict:
-    """`earlier` are batches that were accepted, whose misses show how much batches differ anyway."""
+def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord], recent: Callable[[], RawTable]) -> Verdict:
+    """`earlier` are accepted batches, whose misses show how much batches differ anyway. `recent` gives their rows."""
     assert model.portrait
     meaning, misses, burst = model.meaning, model.portrait.misses, _burst(model, raw)
     if strange := _strange_labels(meaning, raw):
@@ -66,20 +67,36 @@ def verdict_of(model: Model, raw: RawTable, earlier: Sequence[BatchRecord]) -> V
     guesses = meaning.central(rows.answers)
     miss = float(row_misses(meaning, rows.cases, guesses, misses.scales).mean()) if misses else None
     truths = truths_of(meaning, rows.cases)
-    agreement = _agreement(truths, guesses)
-    if model.portrait.is_skilled and (part := _reversed(truths, guesses, agreement, misses)):
+    accord = agreement(truths, guesses)
+    if model.portrait.is_skilled and (part := _reversed(truths, guesses, accord, misses)):
         return Verdict(
             LABELS, f"{part} run against the model's answers, as flipped labels would.", miss, doubts_labels=True
         )
+    if accord < -REVERSED and _defies(model, rows, recent()):
+        reason = "Its labels run against those of the latest accepted rows, as flipped labels would."
+        return Verdict(LABELS, reason, miss, doubts_labels=True)
     # Labels that follow the model's order are not flipped, and holding its bad days would shield it from challengers.
-    most_rise = TOO_MUCH if agreement < -REVERSED else 1.0
+    most_rise = TOO_MUCH if accord < -REVERSED else 1.0
     if misses and miss and (usual := _exceeded(misses, miss, len(rows.cases), earlier, most_rise)):
         reason = f"The model misses its labels by {miss:.2f} on a scale of 0 to 1, against the usual {usual:.2f}."
         shifted = [each.column for each in drifted_columns(model, raw, DEFAULTS) if (each.distance or 0) >= SHIFTED]
         burst = burst or (shifted and f"{quote(shifted[0])} has shifted.") or ""
         # Where the inputs are new, history has said nothing that the labels could contradict.
         return Verdict(INPUTS if burst else LABELS, f"{burst} {reason}".strip(), miss, doubts_labels=True)
-    return Verdict(INPUTS * bool(burst), burst, miss, agreement)
+    return Verdict(INPUTS * bool(burst), burst, miss, accord)
+
+
+def _defies(model: Model, rows: Judged, recent: RawTable) -> bool:
+    if not can_score(model, recent):
+        return False
+    columns = model.schema.columns
+    ordered = [at for at in tested_columns(model) if columns[at].kind in (Kind.NUMBER, Kind.BINARY)]
+    before, now = (
+        (each.cells[:, ordered], truths_of(model.meaning, each.cases))
+        for each in (judged(model, recent, DEFAULTS), rows)
+    )
+    precedent = Precedent.of(*before)
+    return precedent is not None and precedent.agreement(*now) < REVERSED_PRECEDENT
 
 
 def _strange_labels(meaning: Meaning, raw: RawTable) -> str:
@@ -117,32 +134,17 @@ def _burst(model: Model, raw: RawTable) -> str:
     return ""
 
 
-def _reversed(truths: np.ndarray, guesses: np.ndarray, agreement: float, misses: Misses | None) -> str:
+def _reversed(truths: np.ndarray, guesses: np.ndarray, accord: float, misses: Misses | None) -> str:
     """In the whole batch, or in a stretch of it. A correlation is not misled by a file that is sorted by its label."""
     # Where true labels would agree strongly, even slight disagreement is far likelier from flipped ones.
     expected = np.sqrt(len(truths) * (1 - misses.usual / misses.constant)) if misses else 0.0
-    if agreement < REVERSED / np.clip(expected, 1, MOST_EXPECTED):
+    if accord < REVERSED / np.clip(expected, 1, MOST_EXPECTED):
         return "Its labels"
     for parts in (2**power for power in range(1, MOST_PARTS.bit_length()) if len(truths) >> power >= PART_ROWS):
         pieces = zip(np.array_split(truths, parts), np.array_split(guesses, parts), strict=True)
-        if min(_agreement(*piece) for piece in pieces) < REVERSED_PART:
+        if min(agreement(*piece) for piece in pieces) < REVERSED_PART:
             return "Some of its labels"
     return ""
-
-
-def _agreement(truths: np.ndarray, guesses: np.ndarray) -> float:
-    """Of their ranks, in deviations from what shuffled labels would give."""
-    truths, guesses = _centred_ranks(truths[:, :MOST_OUTPUTS]), _centred_ranks(guesses[:, :MOST_OUTPUTS])
-    variance = float(np.sum((truths.T @ truths) * (guesses.T @ guesses))) / max(len(truths) - 1, 1)
-    return float(np.vdot(truths, guesses) / np.sqrt(variance)) if variance > 0 else 0.0
-
-
-def _centred_ranks(columns: np.ndarray) -> np.ndarray:
-    pairs = zip(np.sort(columns, axis=0).T, columns.T, strict=True)
-    ranks = [
-        np.searchsorted(ordered, each, "left") + np.searchsorted(ordered, each, "right") for ordered, each in pairs
-    ]
-    return np.array(ranks, np.float64).T - len(columns)
 
 
 def _exceeded(misses: Misses, miss: float, rows: int, earlier: Sequence[BatchRecord], most_rise: float) -> float | None:

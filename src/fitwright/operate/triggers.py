@@ -4,7 +4,7 @@ import time
 
 from fitwright.data.raw import DEFAULTS
 from fitwright.data.spelling import counted, listing
-from fitwright.evaluation.deciding import Judge, stated_criterion
+from fitwright.evaluation.deciding import stated_judge
 from fitwright.evaluation.scoring import evaluation
 from fitwright.monitoring.drift import is_decay
 from fitwright.monitoring.history import ACCEPTED, State
@@ -39,10 +39,7 @@ def reason_to_train(folder: Folder, state: State) -> str:
     if drifted:
         return f"of drift in {listing(drifted, 3)}"
     if can_score(model, raw):
-        rows, judge = (
-            judged(model, raw, DEFAULTS),
-            Judge(model.meaning, stated_criterion(model.meaning, model.criterion)),
-        )
+        rows, judge = judged(model, raw, DEFAULTS), stated_judge(model.meaning, model.criterion)
         now = evaluation(judge, rows.cases, rows.answers, {}).score
         if is_decay(last.score, now, judge.criterion.higher_is_better):
             return f"of decay: {title(now.criterion)} is {number(now.value)}, against {number(last.score.value)}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fitwright.data.raw import DEFAULTS
-from fitwright.evaluation.deciding import Judge, stated_criterion
+from fitwright.evaluation.deciding import stated_criterion, stated_judge
 from fitwright.evaluation.scoring import evaluation, finite
 from fitwright.monitoring.drift import Drift
 from fitwright.monitoring.history import ACCEPTED, HELD, OPEN, WAITING, LiveLoss, Stretch
@@ -40,7 +40,7 @@ def live_loss(folder: Folder, champion: int) -> LiveLoss:
     expected = model.record.cautious.estimate.score
     if not own:
         return LiveLoss(0, None, expected, tuple(stretches))
-    judge = Judge(model.meaning, stated_criterion(model.meaning, model.criterion))
+    judge = stated_judge(model.meaning, model.criterion)
     return LiveLoss(len(own.cases), evaluation(judge, own.cases, own.answers, {}).score, expected, tuple(stretches))
 
 

@@ -75,7 +75,7 @@ def _total(parts: list[np.ndarray], factors: tuple[Factor, ...], gain: np.ndarra
     needed = 1e-4 * gain / max(math.prod(factor.size for factor in factors), 1e-300)
     totals, sizes = np.sum(parts, axis=0), np.abs(parts).sum(axis=0)
     totals[(np.abs(totals) < CANCELLED * sizes) & (np.abs(totals) < needed)] = 0
-    return tuple(map(rounded, totals, np.clip(needed, 1e-11 * np.abs(totals), 1e-2 * np.abs(totals)), strict=False))
+    return tuple(map(rounded, totals, np.clip(needed, 1e-11 * np.abs(totals), 1e-2 * np.abs(totals)), strict=True))
 
 
 def _pieces(basis: BasisColumns, index: int, columns: list[Quantity]) -> Pieces:

@@ -96,7 +96,7 @@ def _leaf(
     values = gain * answers + offset
     if kind == "number":
         tolerances = np.minimum(1e-3 * abs(gain), 1e-2 * np.abs(values))
-        shown = map(figure, map(rounded, values, tolerances, strict=False))
+        shown = map(figure, map(rounded, values, tolerances, strict=True))
         return ", ".join(f"{named(name)} = {value}" for name, value in zip(outputs, shown, strict=True))
     if kind == "log_odds":
         values = probabilities(values[None])[0] if compete else probabilities(values[:, None])[:, 1]

@@ -11,7 +11,7 @@ from fitwright.data.new_rows import read_new_rows
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
-from fitwright.evaluation.deciding import Judge, stated_criterion
+from fitwright.evaluation.deciding import stated_judge
 from fitwright.evaluation.scoring import evaluation
 from fitwright.explanation.importance import sensitivities
 from fitwright.explanation.probe import Probe, cells_of
@@ -137,7 +137,7 @@ def _with_labels(found: Drift, model: Model, raw: RawTable, options: ReadOptions
         rows = judged(model, some, options)
     except InputError as error:
         return replace(found, notes=(*found.notes, f"The labels were not scored. {error}"))
-    judge = Judge(model.meaning, stated_criterion(model.meaning, model.criterion))
+    judge = stated_judge(model.meaning, model.criterion)
     if rows.seen:
         return replace(
             found, notes=(*found.notes, "The model learned from many of these rows, so they are not scored.")

@@ -1,7 +1,6 @@
 """Reading new rows for a model, and scoring its answers where the truth is known."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
