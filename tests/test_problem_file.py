@@ -59,6 +59,7 @@ def test_every_keyword_that_states_a_problem_has_a_key():
     keywords = {*inspect.signature(fitwright.fit).parameters, *KEYWORDS}
     keywords |= {field.name for field in dataclasses.fields(ReadOptions)}
     about_the_call = {"data", "problem", "replay", "out", "report", "real_use", "quiet", "preparing"}
+    about_the_call |= {"events", "lookup", "links"}
     keys = {{"name": "criterion", "method": "validation"}.get(key, key) for keys in TABLES.values() for key in keys}
     assert keys == keywords - about_the_call
 

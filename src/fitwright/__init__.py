@@ -10,6 +10,7 @@ from fitwright.api.verbs import (
     explain,
     export,
     fit,
+    forecast,
     init,
     inspect,
     list_learners,
@@ -23,6 +24,7 @@ from fitwright.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from fitwright.api.estimators import AutoClassifier, AutoRegressor
+    from fitwright.api.forecaster import Forecaster
     from fitwright.api.model import Model
     from fitwright.api.store import Store
     from fitwright.serving.server import serve
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AutoClassifier",
     "AutoRegressor",
+    "Forecaster",
     "InputError",
     "Model",
     "Store",
@@ -40,6 +43,7 @@ __all__ = [
     "explain",
     "export",
     "fit",
+    "forecast",
     "init",
     "inspect",
     "list_learners",
@@ -52,6 +56,7 @@ __all__ = [
 _LATE = {
     "AutoClassifier": "api.estimators",
     "AutoRegressor": "api.estimators",
+    "Forecaster": "api.forecaster",
     "Model": "api.model",
     "Store": "api.store",
     "serve": "serving.server",

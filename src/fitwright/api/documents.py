@@ -22,8 +22,16 @@ if TYPE_CHECKING:
     from fitwright.reports.words import Finding
 
 
-class _Document:
-    def __init__(self, findings: "list[Finding]", text: str, page: "Callable[[], Page]", inputs: Iterable[Any]) -> None:
+class Document:
+    def __init__(
+        self,
+        findings: "list[Finding]",
+        text: str,
+        page: "Callable[[], Page]",
+        inputs: Iterable[Any],
+        figures: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        self._figures = figures
         self.findings = findings
         """Worst first. Each has a `severity`, a `kind`, a `text` and a `remedy`."""
         self._text, self._make_page = words.printable(text), page
@@ -32,6 +40,10 @@ class _Document:
     @cached_property
     def _page(self) -> "Page":
         return self._make_page()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return self._figures() | {"findings": plain_data.of(self.findings)}
 
     def to_html(self) -> str:
         """One page that needs no network and runs no script."""
@@ -54,7 +66,7 @@ class _Document:
         return self._text
 
 
-class Report(_Document):
+class Report(Document):
     """Of a model, from `Model.report`."""
 
     def __init__(self, model: "Model", evidence: "Evidence", names: tuple[str, str], inputs: Iterable[Any]) -> None:
@@ -75,7 +87,7 @@ class Report(_Document):
         )
 
 
-class Profile(_Document):
+class Profile(Document):
     """Of a table, from `fitwright.profile`."""
 
     def __init__(self, described: "profile.Profile", inputs: Iterable[Any]) -> None:
@@ -92,7 +104,7 @@ class Profile(_Document):
         return {"findings": plain_data.of(self.findings)} | described
 
 
-class DriftReport(_Document):
+class DriftReport(Document):
     """Of new rows, from `Model.drift`."""
 
     def __init__(self, found: "Drift", inputs: Iterable[Any]) -> None:

@@ -11,10 +11,11 @@ from fitwright.api.options import (
     names,
     plain,
     refuse_unknown,
+    tables,
     target_names,
 )
 from fitwright.api.statement import own_code, request_from
-from fitwright.api.verbs import opened
+from fitwright.api.verbs import supervised_model
 from fitwright.cleaning.plan import KEYWORDS
 from fitwright.errors import InputError
 from fitwright.explanation.probe import Probe
@@ -22,6 +23,7 @@ from fitwright.problem.criteria import OWN
 from fitwright.reports.progress import Progress
 from fitwright.tasks import supervised
 from fitwright.tasks.memory import Memory
+from fitwright.tasks.side_tables import Offered
 
 _ABOUT_THE_CALL = ("data", "test", "problem", "replay", "out", "report", "real_use", "quiet", "preparing")
 # A keyword that was given sets aside those of a problem file that it would contradict.
@@ -32,10 +34,13 @@ def fit_with(keywords: dict[str, Any], started: float) -> Model:
     data, test, file, replay, out, report, real_use, quiet, preparing = map(keywords.pop, _ABOUT_THE_CALL)
     refuse_unknown(preparing, [*keywords, *READING, *KEYWORDS])
     given = {name: value for name, value in (keywords | preparing).items() if value is not None and value is not False}
-    call = _Call(data, out, report, real_use, quiet, started)
-    call.check([data, test, replay, file, real_use])
+    offered = Offered(tables(given.pop("events", None)), tables(given.pop("lookup", None)), given.pop("links", None))
+    call = _Call(data, offered, out, report, real_use, quiet, started)
+    call.check([data, test, replay, file, real_use, *offered.tables])
     if replay is not None:
-        return call.fit(_replay(opened(replay), given | ({"problem": file} if file else {}), data, test))
+        return call.fit(
+            _replay(supervised_model(replay, "fit --replay"), given | ({"problem": file} if file else {}), data, test)
+        )
     if file is None:
         return call.fit(request_from(given, data, test))
 
@@ -69,6 +74,7 @@ def _replay(model: Model, given: dict[str, Any], data: Any, test: Any) -> superv
 @dataclass(frozen=True)
 class _Call:
     data: Any
+    offered: Offered
     out: Any
     report: Any
     real_use: Any
@@ -86,10 +92,11 @@ class _Call:
     def fit(self, request: supervised.Request) -> Model:
         progress = Progress(self.started, None if request.replayed else request.budget.seconds, self.quiet)
         try:
-            run, memory = supervised.fit(self.data, replace(request, real_use=self.real_use), self.started, progress)
+            request = replace(request, real_use=self.real_use, offered=self.offered)
+            run, memory = supervised.fit(self.data, request, self.started, progress)
         finally:
             progress.close()
-        notes, sources = run.reading_notes + run.search_notes, (self.data, request.test)
+        notes, sources = run.reading_notes + run.search_notes, (self.data, request.test, *self.offered.tables)
         model = Model(run.model, notes, sources, criterion=request.criterion, memory=memory)
         if self.out is not None:
             model.save(self.out)
@@ -106,6 +113,12 @@ class _Call:
         if self.report is not None:
             reading = vars(request.problem.reading).items()
             options = {name: value for name, value in reading if name in READING and name != "kinds"}
+            if self.real_use is not None and self.offered.tables:
+                options |= {
+                    "events": self.offered.events or None,
+                    "lookup": self.offered.lookup or None,
+                    "links": self.offered.links,
+                }
             report = model.report(
                 self.report, real_use=self.real_use, include_rows=request.budget.include_rows, **options
             )

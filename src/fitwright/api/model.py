@@ -1,26 +1,26 @@
 """The model that users hold."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from fitwright.api.held import Frames, Held, PathLike, whole
 from fitwright.api.options import (
     READING,
-    check_model_output,
     check_page_output,
     names,
     plain,
     reading_options,
     refuse_unknown,
+    tables,
 )
-from fitwright.data.writing import check_output, check_table_format, write_table
+from fitwright.data.columns import echoed, named_answers
+from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.errors import InputError
 from fitwright.model import model as stored
-from fitwright.model.file import save
 from fitwright.model.record import Entry, Evaluation, Score
 from fitwright.problem.target import ONE_CLASS
 from fitwright.reports import plain_data, text, words
@@ -33,16 +33,34 @@ if TYPE_CHECKING:
     from fitwright.tasks.explaining import Explainer
     from fitwright.tasks.memory import Memory
 
-PathLike = str | os.PathLike[str]
-Frames = Iterator[tuple[pl.DataFrame, new_data.Batch]]
+
+OTHER_TABLES = ("events", "lookup", "links", "cutoff")
 
 
-class Model:
+class _Given(NamedTuple):
+    rows: Any
+    options: ReadOptions
+    naming: tuple[str, ...] = ()  # the columns that go in front of the answers, where the rows were made from a log
+
+    def named(self, frame: pl.DataFrame, batch: new_data.Batch) -> tuple[pl.DataFrame, tuple[str, ...]]:
+        if self.naming:
+            frame = named_answers([echoed(name, batch.raw.columns[name]) for name in self.naming], frame.get_columns())
+        return frame, batch.raw.notes
+
+
+def _other_tables(options: dict[str, Any]) -> list[Any]:
+    return [table for name in OTHER_TABLES[:3] for table in tables(options.get(name))]
+
+
+class Model(Held[stored.Model]):
     """A fitted model, from `fitwright.fit` or `fitwright.load`.
 
     Methods that take `data` accept whatever `fit` does, and one row as a dict. Their `reading` keywords are
     those of `fit`: `sheet`, `encoding`, `separator`, `header_row`, `decimal`, `date_order` and `missing`.
+    A model that was fitted with `events`, `lookup` or `links` takes those too, and `cutoff`.
     """
+
+    _NOUN = "a target"
 
     def __init__(
         self,
@@ -53,14 +71,10 @@ class Model:
         criterion: Callable[..., Any] | None = None,
         memory: "Memory | None" = None,
     ) -> None:
-        self._core, self._criterion, self._memory = core, criterion, memory
+        super().__init__(core, notes, data, file)
+        self._criterion, self._memory = criterion, memory
         self._explainer: Explainer | None = None
         self._audits: tuple[Audit, ...] = ()
-        # No output may replace the files that the model came from.
-        self._training_files = [Path(each).absolute() for each in data if isinstance(each, str | os.PathLike)]
-        self._file = Path(file).absolute() if file else None
-        self.notes = notes
-        """What reading, screening and the search had to say. Empty after `load`."""
 
     def __getstate__(self) -> dict[str, Any]:
         """The training rows that are kept for `report` go into no pickle or copy."""
@@ -106,47 +120,74 @@ class Model:
 
         With `top`, that many of the likeliest classes stand in place of the probabilities.
         """
-        frames = [frame for frame, _ in self._frames(data, top, reading)]
-        return frames[0] if len(frames) == 1 else pl.concat(frames)
+        return whole(self._frames(data, top, reading))
+
+    def _given(self, data: Any, reading: dict[str, Any], needs_labels: bool = False) -> _Given:
+        """The rows with the columns that other tables give."""
+        if self._core.sides is None and reading.keys().isdisjoint(OTHER_TABLES):
+            return _Given(data, reading_options(reading))
+        from fitwright.tasks.side_tables import Offered, for_model
+
+        events, lookup, links, cutoff = map(reading.get, OTHER_TABLES)
+        options = reading_options({name: value for name, value in reading.items() if name not in OTHER_TABLES})
+        offered = Offered(tables(events), tables(lookup), links, cutoff)
+        rows, naming = (None, ()) if data is None else for_model(self._core, data, offered, options, needs_labels)
+        return _Given(rows, options, naming)
+
+    def _for_both(self, other: "Model", data: Any, reading: dict[str, Any]) -> tuple[Any, ReadOptions]:
+        """Labelled rows with the made columns of two models."""
+        joining = [each for each in (self, other) if each._core.sides] or [self]
+        first, *rest = (each._given(data, reading, True) for each in joining)
+        if rest and first.rows.rows == rest[0].rows.rows:
+            return replace(first.rows, columns={**rest[0].rows.columns, **first.rows.columns}), first.options
+        return first.rows, first.options
+
+    def _first_rows(self, data: Any, sides: dict[str, Any], options: ReadOptions) -> Any:
+        """Its training data, joined as it was for the fit."""
+        from fitwright.tasks.joining import join
+        from fitwright.tasks.side_tables import Offered
+
+        problem = replace(self._core.record.problem, reading=options)
+        if self._core.sides is None or not problem.joining.horizon:
+            return self._given(data, sides | {name: vars(options)[name] for name in READING}).rows
+        joined = join(
+            data, problem, Offered(tables(sides.get("events")), tables(sides.get("lookup")), sides.get("links"))
+        )
+        return joined and joined.rows
+
+    def _to_keep(self, rows: RawTable, reading: dict[str, Any]) -> RawTable:
+        """Labelled rows for a store. Those that name a prediction by its id need no other table."""
+        is_by_id = rows.has("id") and all(reading.get(name) is None for name in OTHER_TABLES)
+        return rows if is_by_id else self._given(rows, reading, True).rows
 
     def _frames(self, data: Any, top: int | None, reading: dict[str, Any]) -> Frames:
         check_top(top, self._core.meaning)
-        for batch, answers in new_data.answered(self._core, data, reading_options(reading)):
-            yield as_frame(self._core, batch, answers, top), batch
+        given = self._given(data, reading)
+        for batch, answers in new_data.answered(self._core, given.rows, given.options):
+            yield given.named(as_frame(self._core, batch, answers, top), batch)
 
     def predict_to_file(self, data: Any, out: PathLike, top: int | None = None, **reading: Any) -> dict[str, Any]:
         """Writes what `predict` returns, in bounded memory.
 
         Gives the counts of `rows` and `rows_with_notes`, and the `notes` on how the file was read.
         """
-        return self._write(self._frames(data, top, reading), out, data)
-
-    def _write(self, batches: Frames, out: PathLike, *inputs: Any) -> dict[str, Any]:
-        check_table_format(out)
-        check_output(out, [*inputs, *self._training_files, self._file])
-        told: dict[str, Any] = {"rows_with_notes": 0, "notes": []}
-
-        def frames() -> Iterator[pl.DataFrame]:
-            for frame, batch in batches:
-                told["rows_with_notes"] += frame["notes"].count()
-                told["notes"] = list(batch.raw.notes)
-                yield frame
-
-        return {"rows": write_table(frames(), out), **told}
+        return self._write(self._frames(data, top, reading), out, data, *_other_tables(reading))
 
     def predict_proba(self, data: Any, **reading: Any) -> np.ndarray:
         """Probabilities, shaped (rows, classes)."""
         if not self._core.meaning.target.labels:
             raise InputError("This model predicts numbers, so it has no probabilities. Use predict.")
-        return np.concatenate(
-            [answers.values for _, answers in new_data.answered(self._core, data, reading_options(reading))]
-        )
+        given = self._given(data, reading)
+        return np.concatenate([answers.values for _, answers in new_data.answered(self._core, *given[:2])])
 
     def evaluate(self, data: Any, criterion: str | Callable[..., Any] | None = None, **reading: Any) -> Evaluation:
         """Scores the model on rows whose target is known, by its own criterion unless another is given."""
         from fitwright.tasks.evaluating import evaluate
 
-        return evaluate(self._core, data, reading_options(reading), criterion or self._criterion)
+        return evaluate(self._core, *self._given(data, reading, True)[:2], criterion or self._criterion)
+
+    def _told(self, evaluation: Evaluation, as_data: bool) -> str | dict[str, Any]:
+        return plain_data.of_evaluation(evaluation) if as_data else words.printable(text.evaluated(evaluation))
 
     def explain(self, data: Any, **options: Any) -> pl.DataFrame:
         """A row for each row: its top reasons in words, and a contribution for each column.
@@ -160,23 +201,26 @@ class Model:
             against: Rows to measure from, in place of the model's typical ones. At most 100 are used.
             effort: From 1 to 100. Four times the effort halves the error of sampling.
         """
-        frames = [frame for frame, _ in self._explanations(data, **options)]
-        return frames[0] if len(frames) == 1 else pl.concat(frames)
+        return whole(self._explanations(data, **options))
 
     def explain_to_file(self, data: Any, out: PathLike, **options: Any) -> dict[str, Any]:
         """Writes what `explain` returns, as `predict_to_file` does."""
-        return self._write(self._explanations(data, **options), out, data, options.get("against"))
+        return self._write(
+            self._explanations(data, **options), out, data, options.get("against"), *_other_tables(options)
+        )
 
     def _explanations(
         self, data: Any, of: Any = None, reasons: int = 3, against: Any = None, effort: float = 1, **reading: Any
     ) -> Frames:
         from fitwright.tasks.explaining import Explainer
 
-        refuse_unknown(reading, [*READING, "of", "reasons", "against", "effort"])
-        options, is_usual = reading_options(reading), against is None and effort == 1
-        explainer = (is_usual and self._explainer) or Explainer.of(self._core, against, plain(effort), options)
+        refuse_unknown(reading, [*READING, *OTHER_TABLES, "of", "reasons", "against", "effort"])
+        given, is_usual = self._given(data, reading), against is None and effort == 1
+        against = self._given(against, reading).rows
+        explainer = (is_usual and self._explainer) or Explainer.of(self._core, against, plain(effort), given.options)
         self._explainer = explainer if is_usual else self._explainer
-        yield from explainer.frames(data, options, of, plain(reasons))
+        for frame, batch in explainer.frames(given.rows, given.options, of, plain(reasons)):
+            yield given.named(frame, batch)
 
     def report(
         self,
@@ -203,7 +247,8 @@ class Model:
 
         inputs = (data, real_use, *self._training_files, self._file)
         check_page_output(out, inputs)
-        wishes = Wishes(data, reading_options(reading), names(sensitive), real_use, bool(include_rows), self._criterion)
+        (data, options, _), real_use = self._given(data, reading, True), self._given(real_use, reading).rows
+        wishes = Wishes(data, options, names(sensitive), real_use, bool(include_rows), self._criterion)
         report = Report(self._core, gather(self._core, self._memory, self.notes, wishes), self._names, inputs)
         if out is not None:
             report.save(out)
@@ -222,7 +267,8 @@ class Model:
 
         inputs = (data, against, *self._training_files, self._file)
         check_page_output(out, inputs)
-        report = DriftReport(drift(self._core, data, reading_options(reading), against), inputs)
+        found = drift(self._core, *self._given(data, reading)[:2], self._given(against, reading).rows)
+        report = DriftReport(found, inputs)
         if out is not None:
             report.save(out)
         return report
@@ -237,18 +283,7 @@ class Model:
         """
         from fitwright.exporting.formats import export
 
-        return export(self._core, out, format, data, reading_options(reading), [*self._training_files, self._file])
-
-    @property
-    def _names(self) -> tuple[str, str]:
-        """Of the training file and the model's, without their folders."""
-        return self._training_files[0].name if self._training_files else "", self._file.name if self._file else ""
-
-    def save(self, path: PathLike) -> None:
-        """Writes one data-only file, atomically."""
-        check_model_output(path, self._training_files)
-        save(self._core, os.fspath(path))
-        self._file = self._file or Path(path).expanduser().absolute()
+        return export(self._core, out, format, *self._given(data, reading)[:2], [*self._training_files, self._file])
 
     def summary(self) -> str:
         """The leaderboard, the metrics, the expected score and the verdict."""
@@ -269,9 +304,6 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<fitwright model of {self.target!r}: {self.task}, {text.scored(self.score)}>"
-
-    def __str__(self) -> str:
-        return self.summary()
 
     def _repr_html_(self) -> str:
         from fitwright.reports.pages.fit_page import overview

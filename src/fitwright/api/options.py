@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import numbers
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,12 @@ def target_names(target: Any, data: Any) -> tuple[str, ...]:
         f"x{int(each) + width * (int(each) < 0)}" if width and isinstance(each, numbers.Integral) else str(each)
         for each in given
     )
+
+
+def tables(given: Any) -> tuple[Any, ...]:
+    """One table, or a list of them. A list of dicts is one."""
+    is_several = isinstance(given, list | tuple) and given and not any(isinstance(each, Mapping) for each in given)
+    return () if given is None else tuple(given) if is_several else (given,)
 
 
 def as_list(given: Any) -> list[Any]:

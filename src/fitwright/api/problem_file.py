@@ -45,6 +45,9 @@ TABLES: dict[str, dict[str, Shape]] = {
         "time": _COLUMN,
         "query": _COLUMN,
         "sensitive": _COLUMNS,
+        "key": _COLUMNS,
+        "event_time": _COLUMNS,
+        "cutoff": Shape(str, 'a column or a date in quotes, such as "2025-03-31"'),
         "sheet": Shape(str | int, "a name in quotes, or a position from 1"),
         "encoding": _TEXT,
         "separator": _TEXT,
@@ -58,6 +61,7 @@ TABLES: dict[str, dict[str, Shape]] = {
     "find": {
         "target": _COLUMNS,
         "task": _TEXT,
+        "horizon": Shape(float | str, 'a number, or a span in quotes such as "90d"'),
         "order": Shape(list[_Value], 'a list of the classes from least to greatest, such as ["low", "high"]'),
         "monotone": Shape(
             dict[str, Literal[tuple(DIRECTIONS)]],  # type: ignore[misc]

@@ -13,6 +13,7 @@ from fitwright.errors import InputError
 from fitwright.evaluation.own_criterion import own_name
 from fitwright.learners.learner import Learner
 from fitwright.problem.criteria import standard_name
+from fitwright.problem.joining import NO_EVENT, Joining
 from fitwright.problem.problem import Budget, Problem, check_choice
 from fitwright.problem.stakes import Stakes
 from fitwright.problem.validation import Method, Validation
@@ -33,15 +34,17 @@ _DIRECTION_NAMES = {
 def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
     """`given` holds only the keywords that were given."""
     criterion = given.get("criterion")
+    targets = target_names(given.get("target", NO_EVENT if "horizon" in given else None), data)
+    cutoff, horizon = (None if name not in given else _as_text(given[name]) for name in ("cutoff", "horizon"))
     problem = Problem(
-        target_names(given.get("target"), data),
+        targets,
         given.get("task"),
         own_name(criterion) if callable(criterion) else None if criterion is None else standard_name(str(criterion)),
         names(given.get("drop")),
         names(given.get("keep")),
         plain(given.get("holdout", 0.0)),
         reading_options({name: given[name] for name in READING if name in given}),
-        _stakes(given),
+        stakes_from(given),
         _validation(given),
         cleaning_from({name: given[name] for name in KEYWORDS if name in given}),
         names(given.get("order")),
@@ -52,10 +55,21 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
             for column, word in _pairs(given, "monotone", "COLUMN=up")
         },
         names(given.get("sensitive")),
+        Joining.of(names(given.get("key")), names(given.get("event_time")), cutoff, horizon, targets[0]),
     )
+    if problem.joining.horizon and len(targets) > 1:
+        raise InputError("With --horizon there is one target. Fit a model for each.")
+    return Request(problem, budget_from(given), test, None, *own_code(given))
+
+
+def _as_text(value: Any) -> str:
+    return f"{value.total_seconds():f}s" if hasattr(value, "total_seconds") else str(value)
+
+
+def budget_from(given: Mapping[str, Any]) -> Budget:
     learners = given.get("learners")
     settings = _settings({"set": learners}) if isinstance(learners, Mapping) else {}
-    budget = Budget(
+    return Budget(
         plain(given.get("seconds", Budget.seconds)),
         plain(given.get("threads")),
         plain(given.get("seed", 0)),
@@ -66,7 +80,6 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
         bool(given.get("simple")),
         plain(given.get("trials")),
     )
-    return Request(problem, budget, test, None, *own_code(given))
 
 
 def own_code(given: Mapping[str, Any]) -> tuple[Any, tuple[Learner, ...]]:
@@ -110,7 +123,7 @@ def _number(value: Any, keyword: str) -> float:
     raise InputError(f"--{keyword} takes numbers, not {quote(value)}.")
 
 
-def _stakes(given: Mapping[str, Any]) -> Stakes:
+def stakes_from(given: Mapping[str, Any]) -> Stakes:
     costs = []
     for true, amounts in _pairs(given, "cost", 'TRUE:PREDICTED=AMOUNT, such as "bad:good=5"'):
         cells = (
@@ -129,8 +142,18 @@ def _stakes(given: Mapping[str, Any]) -> Stakes:
     points = tuple(
         (_number(error, "loss"), _number(cost, "loss")) for error, cost in _pairs(parted, "loss", "ERROR=COST")
     )
-    quantiles = {_number(part, "quantile") for each in as_list(given.get("quantile")) for part in _split(each)}
-    return Stakes(tuple(costs), under, over, points, tuple(sorted(quantiles)))
+    return Stakes(tuple(costs), under, over, points, quantiles_from(given.get("quantile")))
+
+
+def quantiles_from(given: Any) -> tuple[float, ...]:
+    return tuple(sorted({_number(part, "quantile") for each in as_list(given) for part in _split(each)}))
+
+
+def whole_numbers(given: Any, keyword: str) -> tuple[int, ...]:
+    found = [_number(part, keyword) for each in as_list(given) for part in _split(each)]
+    if any(each % 1 for each in found):
+        raise InputError(f"--{keyword} counts periods, so it takes whole numbers, not {quote(given)}.")
+    return tuple(map(int, found))
 
 
 def _validation(given: Mapping[str, Any]) -> Validation:
@@ -138,7 +161,6 @@ def _validation(given: Mapping[str, Any]) -> Validation:
     method = _METHOD_NAMES.get(str(method).replace("_", "-"), method)
     check_choice("--validation", method, list(Method))
     gap = given.get("gap")
-    gap = f"{gap.total_seconds():f}s" if hasattr(gap, "total_seconds") else gap  # type: ignore[union-attr]
     folds, repeats = plain(given.get("folds")), plain(given.get("repeats"))
     return Validation(
         Method(method) if method else None,
@@ -146,7 +168,7 @@ def _validation(given: Mapping[str, Any]) -> Validation:
         repeats,
         _column(given, "group"),
         _column(given, "time"),
-        None if gap is None else str(gap),
+        None if gap is None else _as_text(gap),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from fitwright.api import verbs
-from fitwright.api.model import Model
+from fitwright.api.model import OTHER_TABLES, Model
 from fitwright.api.options import READING, as_list, plain, reading_options, refuse_unknown
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted
@@ -123,27 +123,23 @@ class Store:
             )
         if model is None and data is None:
             raise InputError("A store begins from labelled rows or from a model. Give DATA and --target, or --model.")
+        sides = {name: options.pop(name) for name in OTHER_TABLES if name in options}
+        if model is None and (sides or "horizon" in options):
+            raise InputError("A store of rows with events begins from a model. Fit one, and give it as --model.")
         if model is None:
-            if key is not None:  # it names rows, so it is nothing to learn from unless it also has a role
-                has_role = key in (*as_list(options.get("keep")), options.get("time"))
-                options["drop"] = [
-                    *as_list(options.get("drop")),
-                    *[key] * (not has_role and "problem" not in options),
-                ] or None
-            core = verbs.fit(data, target, **options)._core
-            reading = core.record.problem.reading
+            # The key names rows, so it is nothing to learn from unless it also has a role.
+            if key not in (None, *as_list(options.get("keep")), options.get("time")) and "problem" not in options:
+                options["drop"] = [*as_list(options.get("drop")), key]
+            held = verbs.fit(data, target, **options)
         else:
-            if stated := [name for name in options if name not in (*READING, "seconds", "quiet")] + ["target"] * bool(
-                target
-            ):
-                raise InputError(
-                    f"With --model, the problem is the model's. Leave out --{stated[0].replace('_', '-')}."
-                )
-            core = verbs.opened(model)._core
-            given = {name: value for name, value in options.items() if name in READING}
-            reading = replace(core.record.problem.reading, **given) if given else core.record.problem.reading
+            stated = [name for name in options if name not in (*READING, "seconds", "quiet")]
+            for name in [*stated, *["target"] * bool(target)]:
+                raise InputError(f"With --model, the problem is the model's. Leave out --{name.replace('_', '-')}.")
+            held = verbs.supervised_model(model, "a store")
+        core, given = held._core, {name: value for name, value in options.items() if name in READING and model}
+        reading = replace(core.record.problem.reading, **given)
         expected = [*core.schema.names, *(each.name for each in core.meaning.targets)]
-        raw = None if data is None else read_raw(data, reading, expected)
+        raw = None if data is None else read_raw(held._first_rows(data, sides, reading), reading, expected)
         found(
             path,
             core,
@@ -167,7 +163,13 @@ class Store:
     def add(self, data: Any, **reading: Any) -> Added:
         """Keeps labelled rows for the next cycle. A row needs its columns, or the `id` of its prediction."""
         source = "" if isinstance(data, str | os.PathLike) else "Python"
-        return Added(**vars(add_rows(self._folder, data, reading_options(reading), source)))
+        rows, options = (
+            data,
+            reading_options({name: value for name, value in reading.items() if name not in OTHER_TABLES}),
+        )
+        if (model := self.model())._core.sides or any(reading.get(name) is not None for name in OTHER_TABLES):
+            rows = model._to_keep(read_raw(data, options), reading)
+        return Added(**vars(add_rows(self._folder, rows, options, source)))
 
     def update(self, *, train: bool = False, seconds: float | None = None, threads: int | None = None) -> Outcome:
         """Runs one cycle. With `train`, it trains a challenger whether or not there is cause."""

@@ -1,6 +1,7 @@
 """The verbs. Each imports what it needs when it is called, so `import fitwright` is instant."""
 
 import os
+import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from time import monotonic
@@ -10,11 +11,19 @@ from fitwright.errors import InputError
 
 if TYPE_CHECKING:
     from fitwright.api.documents import Comparison, DriftReport, Profile, Report
+    from fitwright.api.forecaster import Forecaster
+    from fitwright.api.held import Held
     from fitwright.api.model import Model
     from fitwright.model.record import Evaluation
 
 PathLike = str | os.PathLike[str]
 Names = str | Iterable[str] | None
+type AnyModel = PathLike | Held[Any]
+# For each kind of model, what its file holds and what users hold.
+_KINDS = {
+    "supervised": ("model.model:Model", "api.model:Model"),
+    "forecast": ("forecasting.model:ForecastModel", "api.forecaster:Forecaster"),
+}
 
 
 def fit(
@@ -44,6 +53,13 @@ def fit(
     gap: str | float | None = None,
     test: Any = None,
     holdout: float | None = None,
+    events: Any = None,
+    key: Names = None,
+    event_time: Names = None,
+    cutoff: Any = None,
+    horizon: Any = None,
+    lookup: Any = None,
+    links: Any = None,
     learners: Any = None,
     settings: Mapping[str, Any] | Names = None,
     simple: bool = False,
@@ -89,6 +105,14 @@ def fit(
         gap: The time to leave between learning and judging, such as "7d".
         test: Labelled rows to score the finished model on.
         holdout: The share of `data` to seal as such a test.
+        events: A log, or a list of them, from which each row gets columns as of its cut-off.
+        key: The column that says whose each row and event is.
+        event_time: The column that says when each event happened. By default, a log's only column of dates.
+        cutoff: The column with the time up to which events count for each row, or one time for all.
+        horizon: With it, `data` is a log, and the rows and labels are made from what followed in this time, such as
+            "90d". The `target` is then "no event" (the default), "any event", "events", or a column to add up.
+        lookup: A table with one row for each key, or a list of them, to join.
+        links: A table of links between keys: from, to, and if possible a time.
         learners: The learners that may join the blend: names, or your own `fitwright.plugins.Learner`.
         settings: For each learner and setting, a value, a list to try, or a `(low, high)` range to search.
         simple: Takes the simplest model within noise of the best, which the summary prints.
@@ -114,6 +138,73 @@ def fit(
     return fit_with(keywords, started)
 
 
+def forecast(
+    data: Any,
+    target: str | None = None,
+    time: str | None = None,
+    *,
+    key: Names = None,
+    horizon: int | None = None,
+    future: Any = None,
+    under: float | None = None,
+    over: float | None = None,
+    criterion: str | None = None,
+    quantile: float | Iterable[float] | None = None,
+    total: str | None = None,
+    holidays: str | None = None,
+    frequency: str | None = None,
+    season: int | Iterable[int] | None = None,
+    absent: str | None = None,
+    combine: str | None = None,
+    drop: Names = None,
+    learners: Names = None,
+    seconds: float | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    out: PathLike | None = None,
+    save: PathLike | None = None,
+    report: PathLike | None = None,
+    quiet: bool = False,
+    **reading: Any,
+) -> "Forecaster":
+    """Forecasts `target` for each series. The forecast is the `table` of the model that is returned.
+
+    Args:
+        data: The history, with a row for each series and period.
+        target: The column to forecast.
+        time: The column of dates, or of numbers that count periods.
+        key: The columns that tell series apart.
+        horizon: How many periods ahead. By default, as far as `future` goes.
+        future: The rows to forecast, with the columns that are known in advance.
+        under: The cost of each unit by which a forecast is too low.
+        over: The cost of each unit by which it is too high.
+        criterion: Without costs, "rmse" (the default), "mae" or "mase".
+        quantile: Further quantiles to write.
+        total: Gives totals by "week", "month", "quarter" or "year", or over the whole "horizon".
+        holidays: A country's code, such as "US" or "DE-BY".
+        frequency: Such as "day", "week" or "15min". Inferred by default.
+        season: The periods in each season, or 1 for none. Inferred by default.
+        absent: Whether a period without a row is "zero" or "unknown". Inferred by default.
+        combine: How rows of one series and period are joined: "sum", "mean" or "last".
+        drop: Columns to leave out.
+        learners: Those that compete with the simple rules, or "rules" for none.
+        seconds: The limit for the whole call; 30 by default.
+        trials: Stops after this many trials of each learner.
+        seed: For the backtests and the learners.
+        threads: The most cores to use.
+        out: Where to write the forecast.
+        save: Where to save the model.
+        report: Where to write the report, as HTML.
+        quiet: Print nothing.
+        **reading: To override the reader, as for `fit`.
+    """
+    keywords, started = dict(locals()), monotonic()
+    from fitwright.api.forecaster import forecast_with
+
+    return forecast_with(keywords, started)
+
+
 def init(data: Any, target: str | None = None, out: PathLike = "problem.toml", **reading: Any) -> None:
     """Writes a commented problem file for this table. It replaces no file."""
     from fitwright.api.options import reading_options
@@ -135,9 +226,8 @@ def list_learners() -> list[dict[str, Any]]:
     return listed_learners()
 
 
-def load(path: PathLike) -> "Model":
-    """Opens a model file, or the champion of a store. Nothing in it is run."""
-    from fitwright.api.model import Model
+def load(path: PathLike) -> Any:
+    """Opens a model file of any kind, or the champion of a store. Nothing in it is run."""
     from fitwright.model import file
 
     if Path(path).expanduser().is_dir():
@@ -145,39 +235,61 @@ def load(path: PathLike) -> "Model":
 
         with Store(path) as store:
             return store.model()
-    return Model(file.load(os.fspath(path)), file=path)
+    core = file.load(os.fspath(path), lambda kind: _class_named(_KINDS[kind][0]))
+    return _class_named(_KINDS[core.kind][1])(core, file=path)
 
 
-def predict(model: "PathLike | Model", data: Any, out: PathLike | None = None, **reading: Any) -> Any:
-    """`Model.predict` for a model or its file; with `out`, `Model.predict_to_file`."""
-    loaded = opened(model)
-    return loaded.predict(data, **reading) if out is None else loaded.predict_to_file(data, out, **reading)
+def _class_named(name: str) -> Any:
+    return pkgutil.resolve_name(f"fitwright.{name}")
 
 
-def evaluate(model: "PathLike | Model", data: Any, **reading: Any) -> "Evaluation":
-    """`Model.evaluate` for a model or its file."""
-    return opened(model).evaluate(data, **reading)
+def predict(model: "AnyModel", data: Any = None, out: PathLike | None = None, **options: Any) -> Any:
+    """`predict` of a model or its file; with `out`, `predict_to_file`."""
+    method = _method(model, "predict" if out is None else "predict_to_file", options)
+    if data is None and "history" not in options:
+        raise InputError("Give the rows to answer, as DATA.")
+    return method(data, **options) if out is None else method(data, out, **options)
 
 
-def explain(model: "PathLike | Model", data: Any, out: PathLike | None = None, **options: Any) -> Any:
-    """`Model.explain` for a model or its file; with `out`, `Model.explain_to_file`."""
-    loaded = opened(model)
-    return loaded.explain(data, **options) if out is None else loaded.explain_to_file(data, out, **options)
+def evaluate(model: "AnyModel", data: Any, **options: Any) -> "Evaluation":
+    """`evaluate` of a model or its file."""
+    return _method(model, "evaluate", options)(data, **options)
 
 
-def report(model: "PathLike | Model", data: Any = None, out: PathLike | None = None, **options: Any) -> "Report":
-    """`Model.report` for a model or its file."""
-    return opened(model).report(out, data=data, **options)
+def explain(model: "AnyModel", data: Any, out: PathLike | None = None, **options: Any) -> Any:
+    """`explain` of a model or its file; with `out`, `explain_to_file`."""
+    method = _method(model, "explain" if out is None else "explain_to_file", options)
+    return method(data, **options) if out is None else method(data, out, **options)
+
+
+def report(model: "AnyModel", data: Any = None, out: PathLike | None = None, **options: Any) -> "Report":
+    """`report` of a model or its file."""
+    return _method(model, "report", options)(out, data=data, **options)
 
 
 def drift(model: "PathLike | Model", data: Any, out: PathLike | None = None, **options: Any) -> "DriftReport":
     """`Model.drift` for a model or its file."""
-    return opened(model).drift(data, out, **options)
+    return _method(model, "drift", options)(data, out, **options)
 
 
 def export(model: "PathLike | Model", out: PathLike, **options: Any) -> dict[str, Any]:
     """`Model.export` for a model or its file."""
-    return opened(model).export(out, **options)
+    return _method(model, "export", options)(out, **options)
+
+
+def _method(model: Any, name: str, options: dict[str, Any]) -> Any:
+    """Also takes out of `options` those that were not given, since they may be for another kind of model."""
+    for unset in [option for option, value in options.items() if value is None or value is False]:
+        del options[unset]
+    if not hasattr(held := opened(model), name):
+        raise InputError(f"This is a model of {held._NOUN}, and {name.partition('_')[0]} does not apply to it.")
+    return getattr(held, name)
+
+
+def supervised_model(model: Any, verb: str) -> "Model":
+    if (held := opened(model))._core.kind != "supervised":
+        raise InputError(f"This is a model of {held._NOUN}, and {verb} takes one that fit made.")
+    return held
 
 
 def compare(
@@ -185,13 +297,14 @@ def compare(
 ) -> "Comparison":
     """A paired test of two models, on labelled rows that neither has learned from."""
     from fitwright.api.documents import Comparison
-    from fitwright.api.options import reading_options
     from fitwright.tasks import comparing
 
-    first, second = opened(a), opened(b)
+    first, second = supervised_model(a, "compare"), supervised_model(b, "compare")
     names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "" for each in (a, b)]
-    stated = criterion or first._criterion
-    return Comparison(comparing.compare(first._core, second._core, data, reading_options(reading), stated), *names)
+    rows, options = first._for_both(second, data, reading)
+    return Comparison(
+        comparing.compare(first._core, second._core, rows, options, criterion or first._criterion), *names
+    )
 
 
 def profile(
@@ -221,10 +334,10 @@ def profile(
     return described
 
 
-def inspect(model: "PathLike | Model") -> str:
+def inspect(model: "AnyModel") -> str:
     """`Model.inspect` for a model or its file."""
     return opened(model).inspect()
 
 
-def opened(model: "PathLike | Model") -> "Model":
+def opened(model: "AnyModel") -> Any:
     return load(model) if isinstance(model, str | os.PathLike) else model

@@ -3,14 +3,13 @@
 import io
 import shlex
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import cleaning, deploying, reading, reporting, stating, storing
+from fitwright.cli import cleaning, deploying, forecasting, joining, reading, reporting, stating, storing
 from fitwright.cli.output import (
     Data,
     Json,
@@ -22,6 +21,7 @@ from fitwright.cli.output import (
     show,
     show_document,
     show_result,
+    unused_name,
 )
 from fitwright.cli.sharing import with_options
 from fitwright.errors import InputError
@@ -53,6 +53,8 @@ def _fitwright(
 @with_options(
     stating.problem_options,
     stating.validation_options,
+    joining.table_options,
+    joining.fit_options,
     stating.search_options,
     reporting.fit_options,
     reporting.options,
@@ -73,7 +75,7 @@ def fit(
     **options: Any,
 ) -> None:
     """Learn to predict a column, and save the model."""
-    as_json, out = options.pop("as_json"), out or _unused_name(data)
+    as_json, out = options.pop("as_json"), out or unused_name(data, ".fw")
     options["kinds"] = reading.parse_kinds(options["kinds"])
     model = verbs.fit(data, target, seconds=seconds, out=out, **options)
     saved = " and ".join(filter(None, (out, options["report"])))
@@ -84,19 +86,12 @@ def fit(
     )
 
 
-def _unused_name(data: str) -> str:
-    """A model that the user did not name replaces no file."""
-    stem = Path(data).name.partition(".")[0] or "model"
-    names = (f"{stem}.fw" if number == 1 else f"{stem}-{number}.fw" for number in range(1, sys.maxsize))
-    return next(name for name in names if not Path(name).exists())
-
-
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, joining.history_option, forecasting.answer_options, reading.options, json_option)
 def predict(
     model: ModelFile,
-    data: Data,
     out: TableFile,
+    data: Annotated[str | None, Argument(metavar="DATA", help="The rows to answer.", show_default=False)] = None,
     top: Annotated[int | None, Option(metavar="K", help="List the K likeliest classes, not every probability.")] = None,
     **options: Any,
 ) -> None:
@@ -114,7 +109,7 @@ def _print_written(written: dict[str, Any], out: str, as_json: bool) -> None:
 
 
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, joining.history_option, reading.options, json_option)
 def evaluate(
     model: ModelFile,
     data: Data,
@@ -123,14 +118,13 @@ def evaluate(
 ) -> None:
     """Score a model on rows whose target is known."""
     as_json = options.pop("as_json")
-    evaluation = verbs.evaluate(model, data, criterion=criterion, **options)
-    from fitwright.reports import plain_data, text, words
-
-    show(plain_data.of_evaluation(evaluation) if as_json else words.printable(text.evaluated(evaluation)))
+    held = verbs.load(model)
+    evaluation = verbs.evaluate(held, data, criterion=criterion, **options)
+    show(held._told(evaluation, as_json))
 
 
 @app.command()
-@with_options(reporting.explain_options, reading.options, json_option)
+@with_options(reporting.explain_options, joining.table_options, reading.options, json_option)
 def explain(model: ModelFile, data: Data, out: TableFile, **options: Any) -> None:
     """Write the reasons for each row's answer, and contributions that add up to it."""
     as_json = options.pop("as_json")
@@ -138,7 +132,14 @@ def explain(model: ModelFile, data: Data, out: TableFile, **options: Any) -> Non
 
 
 @app.command()
-@with_options(reporting.options, reporting.page_options, reading.options, json_option)
+@with_options(
+    reporting.options,
+    reporting.page_options,
+    joining.table_options,
+    joining.history_option,
+    reading.options,
+    json_option,
+)
 def report(
     model: ModelFile,
     data: Annotated[
@@ -167,7 +168,7 @@ def profile(
 
 
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, reading.options, json_option)
 def compare(
     a: Annotated[str, Argument(metavar="A", help="A model file.", show_default=False)],
     b: Annotated[str, Argument(metavar="B", help="Another, of the same target.", show_default=False)],
@@ -212,6 +213,7 @@ def learners(as_json: Json = False) -> None:
     show({"learners": listed} if as_json else text.learner_list(listed))
 
 
+app.add_typer(forecasting.app)
 app.add_typer(deploying.app)
 app.add_typer(storing.app, name="store")
 

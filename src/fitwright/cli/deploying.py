@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import reading
+from fitwright.cli import joining, reading
 from fitwright.cli.output import Data, Json, ModelFile, PageFile, json_option, show, show_document
 from fitwright.cli.sharing import with_options
 
@@ -38,7 +38,7 @@ def serve(
 
 
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, reading.options, json_option)
 def drift(
     model: ModelFile,
     data: Data,
@@ -54,7 +54,7 @@ def drift(
 
 
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, reading.options, json_option)
 def export(
     model: ModelFile,
     out: Annotated[str, Option(metavar="FILE|FOLDER", help="A .onnx file, or a new folder for MLflow.")],

@@ -1,6 +1,8 @@
 """The arguments and the printing that commands share."""
 
 import json
+import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -29,3 +31,10 @@ def show_result(result: Any, as_json: bool) -> None:
 
 def show_document(document: Any, out: str | None, as_json: bool) -> None:
     show(document.to_dict() | {"out": out} if as_json else str(document) + f"\n\nSaved {out}" * bool(out))
+
+
+def unused_name(data: str, ending: str) -> str:
+    """An output that the user did not name replaces no file."""
+    stem, (before, _, suffix) = Path(data).name.partition(".")[0] or "data", ending.partition(".")
+    names = (f"{stem}{before}{f'-{number}' * (number > 1)}.{suffix}" for number in range(1, sys.maxsize))
+    return next(name for name in names if not Path(name).exists())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from fitwright.cli import cleaning, reading, stating
+from fitwright.cli import cleaning, joining, reading, stating
 from fitwright.cli.output import Data, Json, TableFile, Targets, json_option, show, show_result
 from fitwright.cli.sharing import with_options
 from fitwright.errors import InputError
@@ -49,6 +49,7 @@ def _settings(
     _settings,
     stating.problem_options,
     stating.validation_options,
+    joining.table_options,
     stating.search_options,
     cleaning.options,
     reading.options,
@@ -74,7 +75,7 @@ def init(
 
 
 @app.command()
-@with_options(reading.options, json_option)
+@with_options(joining.table_options, reading.options, json_option)
 def add(store: Folder, data: Data, **options: Any) -> None:
     """Keep labelled rows for the next cycle. Repeats are skipped, and corrections replace."""
     as_json = options.pop("as_json")

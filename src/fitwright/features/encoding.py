@@ -48,7 +48,7 @@ class Encoding:
         block = max(BLOCK_CELLS // len(self.sources), 256)
         for start in range(0, table.rows, block):
             rows = slice(start, start + block)
-            parts = [_part(table.values[source.column][rows], source.part) for source in self.sources]
+            parts = [calendar_part(table.values[source.column][rows], source.part) for source in self.sources]
             cells = (np.array(parts, np.float64).T - origins) / units
             encoded[rows] = np.minimum(np.maximum(cells, -LARGEST), LARGEST)
         return encoded
@@ -69,9 +69,11 @@ def _sources(column: Column, values: np.ndarray, looks_ahead: bool) -> list[Sour
     if looks_ahead:  # a season that was seen once would pass drift off as what comes again next year
         days = (np.fmax.reduce(sample) - np.fmin.reduce(sample)) / DAY
         parts = [part for part in parts if days >= FEWEST_CYCLES * CYCLE_DAYS.get(part, 0)]
-    varied = [part for part in parts if not part or len(np.unique(_part(sample, part))) > 1]
+    varied = [part for part in parts if not part or len(np.unique(calendar_part(sample, part))) > 1]
     return [
-        Source(column.name, part, levels=7) if part == "weekday" else _scaled(column.name, part, _part(sample, part))
+        Source(column.name, part, levels=7)
+        if part == "weekday"
+        else _scaled(column.name, part, calendar_part(sample, part))
         for part in varied
     ]
 
@@ -91,7 +93,7 @@ def _scaled(name: str, part: str, values: np.ndarray) -> Source:
     return Source(name, part, origin, 1.0 if 1e-6 < size < 1e12 else float(2.0 ** np.floor(np.log2(size))))
 
 
-def _part(values: np.ndarray, part: str) -> np.ndarray:
+def calendar_part(values: np.ndarray, part: str) -> np.ndarray:
     """A calendar reading of seconds since 1970, or the values themselves."""
     if not part:
         return values

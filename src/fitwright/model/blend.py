@@ -1,6 +1,7 @@
 """A weighted sum of members, each the mean of its fold models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,9 +9,12 @@ from typing import Literal
 import numpy as np
 
 from fitwright.features.step import Transform, require, shaped
+from fitwright.machine import usable_cores
 
 CALL_NANOSECONDS = 3000.0  # to enter one compiled routine from Python
 BATCH_SPEED = 6  # over that of a lone row, for which the arrays must be fetched anew
+BLOCK_CELLS = 8_000_000  # of intermediate results on one thread
+WORTH_A_THREAD_NANOSECONDS = 1e6
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,19 @@ class Blend:
             summed = np.array([results[end] for end in member.ends], np.float64).cumsum(axis=0)[-1]
             total += member.weight * member.link.scores(summed / len(member.ends))
         return total
+
+    def in_blocks(self, values: np.ndarray, work: Callable[[np.ndarray], np.ndarray] | None = None) -> np.ndarray:
+        """The scores, or the `work` that is built on them, in bounded memory and on as many cores as it is worth."""
+        worth, work = int(len(values) * self.batch_nanoseconds / WORTH_A_THREAD_NANOSECONDS), work or self.scores
+        threads = min(usable_cores(), worth, len(values)) if worth > 1 else 1
+        cells = (len(self.nodes) + 1) * (3 * values.shape[1] + len(self.offset))
+        block = min(-(-len(values) // threads), max(BLOCK_CELLS // cells, 16), 4096)
+        if block >= len(values):
+            return work(values)
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(
+                list(pool.map(work, (values[at : at + block] for at in range(0, len(values), block))))
+            )
 
     @cached_property
     def nanoseconds(self) -> float:

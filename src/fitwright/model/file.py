@@ -6,10 +6,10 @@ import json
 import pkgutil
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 import numpy as np
@@ -24,7 +24,7 @@ from fitwright.model import forms
 from fitwright.model.migrations import FROM_FORMAT
 from fitwright.model.model import Model
 
-FORMAT = 2
+FORMAT = 3
 PLUG_INS = "fitwright.forms"  # the entry points through which other packages offer forms
 DOCUMENT, ARRAYS = "model.json", "arrays.safetensors"
 MOST_BYTES = {DOCUMENT: 256 << 20, ARRAYS: 2 << 30}
@@ -33,9 +33,18 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, safetensors.SafetensorError, msgspec.M
 DAMAGE += (LookupError, TypeError, EOFError, RuntimeError, OverflowError, OSError)  # type: ignore[assignment]
 
 
-def save(model: Model, path: str | Path) -> None:
+class Stored(Protocol):
+    """A model of any kind: a frozen dataclass of arrays, transforms and plain values."""
+
+    kind: ClassVar[str]
+
+    def check(self) -> None:
+        """Raises ValueError unless every part is safe to apply."""
+
+
+def save(model: Stored, path: str | Path) -> None:
     arrays: dict[str, np.ndarray] = {}
-    document = msgspec.json.encode({"format": FORMAT, "model": _plain(model, arrays)})
+    document = msgspec.json.encode({"format": FORMAT, "kind": model.kind, "model": _plain(model, arrays)})
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), document, zipfile.ZIP_DEFLATED, compresslevel=1)
         # Weights hardly compress, and reading them as they are keeps `predict` quick to start.
@@ -63,7 +72,8 @@ def _plain(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def load(path: str | Path) -> Model:
+def load(path: str | Path, type_of: Callable[[str], type] = {Model.kind: Model}.__getitem__) -> Any:
+    """`type_of` knows the kinds of model that the caller takes."""
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Make one with: fitwright fit DATA --target COLUMN")
@@ -77,7 +87,7 @@ def load(path: str | Path) -> Model:
                 )
             arrays = safetensors.numpy.load(_part(archive, ARRAYS, path))
         for earlier in range(document["format"], FORMAT):
-            FROM_FORMAT[earlier](document["model"])
+            FROM_FORMAT[earlier](document)
 
         def build(kind: type, stored: Any) -> Any:
             if kind is np.ndarray:
@@ -86,7 +96,7 @@ def load(path: str | Path) -> Model:
             known = transforms().get(stored["transform"]) or _plugged_in(stored["transform"], path)
             return msgspec.convert(stored["fields"], known, dec_hook=build)
 
-        model = msgspec.convert(document["model"], Model, dec_hook=build)
+        model: Stored = msgspec.convert(document["model"], type_of(document["kind"]), dec_hook=build)
         model.check()
     except _Refusal as refusal:
         raise InputError(str(refusal)) from None

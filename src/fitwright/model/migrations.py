@@ -3,7 +3,8 @@
 from typing import Any
 
 
-def _to_several_targets(model: dict[str, Any]) -> None:
+def _to_several_targets(document: dict[str, Any]) -> None:
+    model = document["model"]
     meaning, problem = model["meaning"], model["record"]["problem"]
     meaning["targets"], meaning["units"] = [meaning.pop("target")], [meaning["units"]]
     problem["targets"] = [problem.pop("target")]
@@ -13,4 +14,8 @@ def _to_several_targets(model: dict[str, Any]) -> None:
         predictor["spreads"] = list(filter(None, [predictor.pop("spread")]))
 
 
-FROM_FORMAT = {1: _to_several_targets}
+def _to_kinds(document: dict[str, Any]) -> None:
+    document["kind"] = "supervised"
+
+
+FROM_FORMAT = {1: _to_several_targets, 2: _to_kinds}

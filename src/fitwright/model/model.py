@@ -1,16 +1,16 @@
 """Everything that turns a table as read into answers."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from fitwright.cleaning.cleaner import Cleaner
 from fitwright.data.table import Schema, Table
+from fitwright.events.recipe import Sides
 from fitwright.features.encoding import Encoding
 from fitwright.features.step import require, shaped, within
-from fitwright.machine import usable_cores
 from fitwright.model.blend import Blend
 from fitwright.model.decision import Decision
 from fitwright.model.intake import Intake
@@ -22,9 +22,6 @@ from fitwright.model.spread import Spread
 from fitwright.problem.cases import Answers
 from fitwright.problem.criteria import OWN, criterion_named
 from fitwright.problem.roles import Roles
-
-BLOCK_CELLS = 8_000_000  # of intermediate results on one thread
-WORTH_A_THREAD_NANOSECONDS = 1e6
 
 
 @dataclass(frozen=True)
@@ -41,15 +38,7 @@ class Predictor:
 
     def scores(self, table: Table) -> np.ndarray:
         """Raw scores. For numbers, the two ends of each interval follow."""
-        values = self.encoding.apply(table)
-        worth = int(len(values) * self.blend.batch_nanoseconds / WORTH_A_THREAD_NANOSECONDS)
-        threads = min(usable_cores(), worth, len(values)) if worth > 1 else 1
-        block = min(-(-len(values) // threads), self._block_rows)
-        if block >= len(values):
-            return self._block_scores(values)
-        with ThreadPoolExecutor(threads) as pool:
-            blocks = (values[start : start + block] for start in range(0, len(values), block))
-            return np.concatenate(list(pool.map(self._block_scores, blocks)))
+        return self.blend.in_blocks(self.encoding.apply(table), self._block_scores)
 
     def _block_scores(self, values: np.ndarray) -> np.ndarray:
         scores = self.blend.scores(values)
@@ -57,14 +46,10 @@ class Predictor:
             return scores
         return np.concatenate([scores, *(spread.ends(values, scores) for spread in self.spreads)], axis=1)
 
-    @cached_property
-    def _block_rows(self) -> int:
-        cells = (len(self.blend.nodes) + 1) * (3 * len(self.encoding.sources) + len(self.blend.offset))
-        return int(np.clip(BLOCK_CELLS // cells, 16, 4096))
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    kind: ClassVar[str] = "supervised"
     schema: Schema  # of the columns as they are read
     meaning: Meaning
     criterion: str
@@ -77,9 +62,8 @@ class Model:
     reference: np.ndarray | None = None  # made-up typical rows of the schema's columns, which reasons are measured from
     sketch: Sketch | None = None  # of the training rows, in the columns that are not optional
     portrait: Portrait | None = None
-    spared: tuple[
-        str, ...
-    ] = ()  # columns that are blank if absent, since the model that this one replaces had no need of them
+    spared: tuple[str, ...] = ()  # columns that may be absent, since the model that this one replaces lacked them
+    sides: Sides | None = None  # how some of the schema's columns are made from other tables
 
     @cached_property
     def intake(self) -> Intake:
@@ -131,6 +115,7 @@ class Model:
         require(
             len(amounts) == len(self.roles.usual_amounts) == (0 if meaning.costs is None else len(meaning.costs) - 1)
         )
+        require(not self.sides or all(log.windows for log in self.sides.logs))
         if self.sketch:
             self.sketch.check()
         if self.portrait:

@@ -79,6 +79,9 @@ def train(folder: Folder, state: State, through: int, seconds: float, threads: i
     times = times_in(history.raw, champion)
     # Short of the very last, which may be a slip of the pen.
     latest = None if np.isnan(times).all() else float(np.nanquantile(times, 0.995, method="higher"))
+    if champion.sides:
+        problem = replace(model.record.problem, joining=champion.record.problem.joining)
+        model = replace(model, sides=champion.sides, record=replace(model.record, problem=problem))
     return Trained(_reading_as_first(model, folder.form), len(history.order), latest, windows)
 
 

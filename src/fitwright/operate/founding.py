@@ -25,6 +25,7 @@ from fitwright.operate.policy import Policy
 from fitwright.operate.row_form import MEASURES, RowForm
 from fitwright.problem.copies import row_hashes
 from fitwright.problem.criteria import OWN
+from fitwright.problem.joining import Joining
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Task
 from fitwright.reports.text import scored
@@ -164,6 +165,7 @@ def _restated(model: Model) -> Problem:
         targets=tuple(target.name for target in meaning.targets),
         task=(Task.MULTICLASS if meaning.task is Task.BINARY else meaning.task).value,
         holdout=0.0,
+        joining=Joining(),  # the store keeps rows with their made columns
         reading=ReadOptions(kinds=kinds, missing=reading.missing, exact_spelling=reading.exact_spelling),
         validation=replace(problem.validation, group=model.roles.group or problem.validation.group),
     )

@@ -10,6 +10,7 @@ from fitwright.data.raw import ReadOptions
 from fitwright.data.spelling import quote
 from fitwright.errors import InputError
 from fitwright.machine import usable_cores
+from fitwright.problem.joining import Joining
 from fitwright.problem.stakes import Stakes
 from fitwright.problem.target import Task
 from fitwright.problem.validation import Validation
@@ -34,6 +35,7 @@ class Problem:
     weight: str | None = None
     monotone: dict[str, str] = field(default_factory=dict)
     sensitive: tuple[str, ...] = ()  # columns whose groups are audited
+    joining: Joining = field(default_factory=Joining)
 
     def __post_init__(self) -> None:
         check_choice("task", self.task, list(Task))

@@ -26,7 +26,7 @@ TITLES = {
     "cost": "cost a row",
     "relative_error": "absolute error in deviations of each target",
     "pinball": "pinball loss",
-    **{name: name.upper() for name in ("mse", "rmsle", "mape", "smape", "mcc", "qwk", "ndcg", "map", "mrr")},
+    **{name: name.upper() for name in ("mse", "rmsle", "mape", "mase", "smape", "mcc", "qwk", "ndcg", "map", "mrr")},
     "interval_coverage": "inside the 90% interval",
 }
 

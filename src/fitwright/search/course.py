@@ -31,6 +31,7 @@ class Course:
     budget: Budget
     deadline: float  # on the monotonic clock
     tick: Callable[[int, float], None]  # is told the number of trials and the blend's mean loss
+    dealt: list[Fold] | None = None  # the caller's own folds, forward in time. The last learns from every row
 
     @property
     def threads(self) -> int:

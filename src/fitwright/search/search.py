@@ -11,7 +11,8 @@ from fitwright.errors import InputError
 from fitwright.learners.learner import Learner, Skill
 from fitwright.machine import free_bytes
 from fitwright.model.record import Plan, Recipe
-from fitwright.problem.validation import MOST_FOLDS
+from fitwright.problem.folds import Folding
+from fitwright.problem.validation import MOST_FOLDS, Method
 from fitwright.search import schedule
 from fitwright.search.candidate import Candidate, Keeper
 from fitwright.search.course import Course, Found, Tried
@@ -86,12 +87,25 @@ def _workspace(course: Course, seconds: float, memory: float, allowance: Allowan
     # Spare time buys models that each see more of the rows, unless none of them will be served.
     most_parts = 8 if budget.trials or course.wants_one_model else 16
     usual = choose_folding(*sizes, seconds, threads, memory, budget.seed, most_parts)
-    folding = as_stated(usual, course.validation, target, course.gap)
+    if course.dealt:
+        folding = Folding(
+            len(course.dealt) - 1, len(course.dealt) - 1, len(target), budget.seed, Method.FORWARD, refits=True
+        )
+    else:
+        folding = as_stated(usual, course.validation, target, course.gap)
     # Where a member will be one model, that model should have seen every row.
     folding = replace(folding, refits=folding.refits or course.wants_one_model or allowance.folds < Allowance.folds)
     shape = replace(course.shape, seconds=round(seconds * threads / folding.models, 3))
     return Workspace(
-        course.matrix, course.target, folding, shape, course.sealed, False, budget.include_rows, min(3e8, memory / 8)
+        course.matrix,
+        course.target,
+        folding,
+        shape,
+        course.sealed,
+        False,
+        budget.include_rows,
+        min(3e8, memory / 8),
+        course.dealt,
     )
 
 

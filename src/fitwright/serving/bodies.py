@@ -24,7 +24,7 @@ JSON, CSV = "application/json", "text/csv"
 ARROW_STREAM, ARROW_FILE = "application/vnd.apache.arrow.stream", "application/vnd.apache.arrow.file"
 REQUEST = "the request"
 MOST_DEPTH = 16
-MOST_ROWS, MOST_CELLS = 100_000, 20_000_000
+MOST_ROWS, MOST_OTHER_ROWS, MOST_CELLS = 100_000, 1_000_000, 20_000_000
 _FORMATS = {
     **{name: name for name in (JSON, CSV, ARROW_STREAM, ARROW_FILE)},
     **dict.fromkeys(("application/csv", "text/tab-separated-values"), CSV),
@@ -64,9 +64,21 @@ def parsed(body: bytes) -> Any:
         raise Refusal(400, f"The body is not valid JSON{where}. For CSV, send Content-Type: {CSV}.") from None
 
 
-def records_of(body: bytes) -> list[dict[str, Any]]:
-    """Other keys, such as the side tables "events" and "history", are for models that need them."""
-    document = parsed(body)
+def other_tables(document: Any, names: Collection[str]) -> dict[str, Any]:
+    """Those of these that a request brings beside its rows: each a list of objects, or a list of such lists."""
+    found: dict[str, Any] = {}
+    for name in (name for name in names if isinstance(document, dict) and document.get(name) is not None):
+        if not isinstance(given := document[name], list):
+            raise InputError(f'"{name}" must be a list of objects, as "rows" is.')
+        parts = given if given and all(isinstance(each, list) for each in given) else [given]
+        for part in parts:
+            check_size(len(part), len(set().union(*(each for each in part if isinstance(each, dict)))), MOST_OTHER_ROWS)
+        tables = [from_records(part, f'"{name}"') for part in parts]
+        found[name] = tables[0] if len(tables) == 1 else tables
+    return found
+
+
+def records_of(document: Any) -> list[dict[str, Any]]:
     if not isinstance(document, dict) or not isinstance(records := document.get("rows"), list):
         raise InputError('The body must be an object with a list of rows: {"rows": [{"column": value}]}.')
     check_size(len(records), 0)

@@ -11,18 +11,18 @@ from contextlib import suppress
 import psutil
 
 from fitwright.machine import usable_cores
+from fitwright.serving.host import Host
 from fitwright.serving.service import Service
 
-FOLLOW_SECONDS, PRUNE_SECONDS = 0.25, 5.0
 IDLE_SECONDS = 3600  # between cycles when nothing has changed, for the schedule's sake
 
 
 class Keeper:
-    def __init__(self, service: Service, cycle_seconds: float | None) -> None:
+    def __init__(self, service: Host, cycle_seconds: float | None) -> None:
         self._service, self._stopping = service, threading.Event()
         self._cycle: subprocess.Popen[bytes] | None = None
         self._last_cycle: tuple[object, float] = (None, 0.0)
-        chores = [(service.follow_champion, FOLLOW_SECONDS), (service.folder.prune_log, PRUNE_SECONDS)]
+        chores = service.chores()
         chores += [(self._learn, cycle_seconds)] if cycle_seconds else []
         self._threads = [threading.Thread(target=self._repeat, args=chore, daemon=True) for chore in chores]
 
@@ -49,6 +49,7 @@ class Keeper:
 
     def _learn(self) -> None:
         """In a process of its own and of low priority, so that requests wait neither for its lock nor for its cores."""
+        assert isinstance(self._service, Service)
         service, ledger = self._service, self._service.folder.ledger
         basis = ledger.last("rows"), ledger.last("decisions")
         if basis == self._last_cycle[0] and time.monotonic() - self._last_cycle[1] < IDLE_SECONDS:

@@ -15,9 +15,9 @@ from fitwright.data.spelling import quote
 from fitwright.data.table import Kind
 from fitwright.errors import InputError
 from fitwright.serving import bodies
+from fitwright.serving.host import Host, Served
 from fitwright.serving.lanes import Lane
 from fitwright.serving.refusals import Refusal, as_json
-from fitwright.serving.service import Served, Service
 from fitwright.version import VERSION
 
 HEADER_LENGTH = "inference-header-content-length"
@@ -52,10 +52,8 @@ def with_fields(frame: pl.DataFrame, rows: list[dict[str, Any]]) -> pl.DataFrame
     return pl.DataFrame([pl.Series(name, [row[name] for row in rows], pl.String) for name in fields]).hstack(frame)
 
 
-def add_routes(app: FastAPI, service: Service, batches: Lane) -> None:
-    # The first model's, so that no promotion changes what a client must send.
-    form = service.folder.form
-    names = [name for name in form.inputs if name in (*form.needed, *form.leaks)]
+def add_routes(app: FastAPI, service: Host, batches: Lane) -> None:
+    names = [column.name for column in service.columns]
 
     def chosen(request: Request) -> Served:
         served, asked = service.served, request.path_params
@@ -81,10 +79,9 @@ def add_routes(app: FastAPI, service: Service, batches: Lane) -> None:
         served = chosen(request)
         inputs = [
             {"name": column.name, "datatype": "FP64" if column.kind is Kind.NUMBER else "BYTES", "shape": [-1]}
-            for column in service.folder.form.columns
-            if column.name in names
+            for column in service.columns
         ]
-        answered = with_fields(served.model.predict([]), [])
+        answered = with_fields(service.blank, [])
         outputs = [{"name": each.name, "datatype": _datatype(each), "shape": [-1]} for each in answered]
         return as_json(
             {
@@ -111,7 +108,7 @@ def add_routes(app: FastAPI, service: Service, batches: Lane) -> None:
             except InputError as error:  # the protocol's status for any mistake
                 raise Refusal(400, str(error)) from None
 
-        return await batches.run_unless_quick(work, len(body) // 2, len(service.folder.form.names))
+        return await batches.run_unless_quick(work, len(body) // 2, len(names) + 1)
 
     for path in ("/v2/models/{name}", "/v2/models/{name}/versions/{version}"):
         app.get(path)(metadata)
@@ -123,7 +120,7 @@ def _datatype(column: pl.Series) -> str:
     return _OUTPUT_TYPES.get(column.dtype.base_type(), "BYTES")
 
 
-def _infer(service: Service, served: Served, names: list[str], body: bytes, header: str | None) -> dict[str, Any]:
+def _infer(service: Host, served: Served, names: list[str], body: bytes, header: str | None) -> dict[str, Any]:
     if header is not None and not (header.isdecimal() and len(header) < 12):
         raise InputError("Inference-Header-Content-Length must be a whole number.")
     split = len(body) if header is None else int(header)
@@ -137,7 +134,7 @@ def _infer(service: Service, served: Served, names: list[str], body: bytes, head
     for name in (name for name in wanted if name not in answers.columns):
         raise InputError(f"There is no output {quote(name)}. Choose from {', '.join(answers.columns)}.")
     columns = (
-        each.fill_null("") if each.dtype == pl.String else each
+        each.cast(pl.String).fill_null("") if _datatype(each) == "BYTES" else each
         for each in map(answers.get_column, dict.fromkeys(wanted))
     )
     outputs = [

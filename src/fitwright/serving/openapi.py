@@ -9,6 +9,7 @@ from fitwright.data.table import Column, Kind
 from fitwright.operate.adding import Receipt
 from fitwright.operate.entries import ID
 from fitwright.serving import bodies
+from fitwright.serving.host import Host
 from fitwright.serving.open_inference import NUMPY_TYPES
 from fitwright.serving.service import Service
 from fitwright.version import VERSION
@@ -17,6 +18,11 @@ Schema = dict[str, Any]
 _TYPES: dict[Any, str] = {pl.Float64: "number", pl.Int64: "integer", pl.Boolean: "boolean", pl.String: "string"}
 _TEXT: Schema = {"type": "string"}
 _CELL = ["string", "number", "boolean", "null"]
+_OTHER_TABLE = {"type": "array", "items": {"type": ["object", "array"]}, "description": "Rows, as in training."}
+_READING = [
+    {"name": "decimal", "in": "query", "schema": {"enum": [".", ","]}},
+    {"name": "date_order", "in": "query", "schema": {"enum": ["dmy", "mdy", "ymd"]}},
+]
 
 
 def _object(properties: dict[str, Schema], required: Any = None) -> Schema:
@@ -59,7 +65,8 @@ def _cell(column: Column, example: Any) -> Schema:
 
 def _answers(frame: pl.DataFrame, *fields: str) -> Schema:
     columns = dict.fromkeys(fields, "string") | {
-        name: _TYPES.get(kind, "string") for name, kind in frame.schema.items()
+        name: "number" if kind.is_numeric() and kind not in _TYPES else _TYPES.get(kind, "string")
+        for name, kind in frame.schema.items()
     }
     row = _object({name: {"type": [kind, "null"]} for name, kind in columns.items()}, [*fields, "notes"])
     return _object({"version": _TEXT, "rows": _list(row)})
@@ -74,17 +81,19 @@ def openapi(service: Service) -> Schema:
     cells = {name: _cell(known[name], example[name]) for name in dict.fromkeys([*form.needed, *model.columns])}
     labels = {each.name: {"type": _CELL, "examples": each.labels[:20] or [1.0]} for each in form.targets}
     ids = {ID: {**_TEXT, "description": "Of a prediction. Without it, the row needs its columns."}}
-    side = {
-        name: _list({"type": "object"}, description="For models that need this table.")
-        for name in ("events", "history")
-    }
+    side, needed = {}, form.needed
+    if sides := core.sides:
+        others = {"events": sides.logs, "lookup": sides.lookups, "links": sides.links}
+        side = {name: _OTHER_TABLE for name, wanted in others.items() if wanted}
+        naming = [*sides.key, *([sides.cutoff.name] if sides.cutoff else [])]
+        cells |= {name: {"type": _CELL} for name in naming if name not in cells}
+        needed = tuple(name for name in needed if name not in sides.made)
     rows = _object({"rows": _list(_named("Row"), maxItems=bodies.MOST_ROWS), **side}, ["rows"])
-    rows["examples"] = [{"rows": [{name: example[name] for name in cells}]}]
+    rows["examples"] = [{"rows": [{name: example[name] for name in cells if name in example}]}]
     explained = model.explain([]) if core.reference is not None else model.predict([])
-    reading = [_query("decimal", {"enum": [".", ","]}), _query("date_order", {"enum": ["dmy", "mdy", "ymd"]})]
-    files = {"also": (bodies.CSV, bodies.ARROW_STREAM), "parameters": reading}
+    files = {"also": (bodies.CSV, bodies.ARROW_STREAM), "parameters": _READING}
     reasons = [
-        *reading,
+        *_READING,
         _query("reasons", {"type": "integer", "minimum": 0, "maximum": 100}),
         _query("of", {"enum": list(core.meaning.outputs)}),
     ]
@@ -107,6 +116,30 @@ def openapi(service: Service) -> Schema:
                 "What became of the labels.", _object(receipt | {"stored": {"type": "boolean"}}), feedback, **files
             )
         },
+    }
+    return _document(service, paths, _object(cells, needed))
+
+
+def plain_openapi(host: Host, example: dict[str, Any], blank: pl.DataFrame) -> Schema:
+    """For a model that takes no labels."""
+    others = {name: _OTHER_TABLE for name in example if name != "rows"}
+    cells = {column.name: _cell(column, example["rows"][0].get(column.name)) for column in host.columns}
+    rows = _object({"rows": _list(_named("Row"), maxItems=bodies.MOST_ROWS), **others}, others or ["rows"])
+    rows["examples"] = [example]
+    queries = [*_READING, *(_query(name, _TEXT) for name in host.served.model._QUERIES)]
+    files = {"also": (bodies.CSV, bodies.ARROW_STREAM), "parameters": queries}
+    paths = {"/predict": {"post": _operation("The answers.", _answers(blank, ID, "version"), rows, **files)}}
+    if explain := getattr(host.served.model, "explain", None):
+        paths["/explain"] = {
+            "post": _operation("Reasons for each row.", _answers(explain([]), ID, "version"), rows, **files)
+        }
+    return _document(host, paths, _object(cells))
+
+
+def _document(service: Host, own_paths: Schema, row: Schema) -> Schema:
+    served = service.served
+    paths = {
+        **own_paths,
         "/health": {"get": _operation("The server is alive.", _object({"status": _TEXT}))},
         "/ready": {"get": _operation("The model is loaded.", _object({"status": _TEXT}))},
         "/metrics": {"get": _operation("Metrics for Prometheus.", None, also=["text/plain"])},
@@ -117,7 +150,7 @@ def openapi(service: Service) -> Schema:
         "info": {"title": service.name, "version": served.version, "description": f"Served by fitwright {VERSION}."},
         "paths": paths,
         "components": {
-            "schemas": {"Row": _object(cells, form.needed)},
+            "schemas": {"Row": row},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
         "security": [{}, {"token": []}],

@@ -7,16 +7,11 @@ from fitwright.data.readers import as_spelled
 from fitwright.errors import InputError
 from fitwright.reports.pages.page import as_html
 from fitwright.reports.pages.server_page import Activity, Trial, server_page
-from fitwright.serving.refusals import Refusal
 from fitwright.serving.service import Service
-
-MOST_FORM_BYTES = 2_000_000
 
 
 def page_html(service: Service, form: bytes) -> str:
     """A row that is tried here is not logged, so it never counts as traffic or drift."""
-    if len(form) > MOST_FORM_BYTES:
-        raise Refusal(413, "The form is too large. Send many rows to /predict.")
     served, now = service.served, service.snapshot()
     core, sent = served.model._core, dict(parse_qsl(form.decode(errors="replace"), keep_blank_values=True))
     typical = core.typical()

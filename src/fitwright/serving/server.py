@@ -6,15 +6,22 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 import uvicorn
+from fastapi import FastAPI
 
+from fitwright.api.model import Model
 from fitwright.api.options import plain
+from fitwright.api.store import Store
+from fitwright.api.verbs import opened
 from fitwright.errors import InputError
 from fitwright.serving.guards import Guard, is_local
+from fitwright.serving.host import Host
 from fitwright.serving.keeper import Keeper
-from fitwright.serving.routes import application
+from fitwright.serving.plain import PlainHost, plain_application
+from fitwright.serving.routes import supervised_application
 from fitwright.serving.service import Service
 
 TOKEN = "FITWRIGHT_TOKEN"
@@ -26,11 +33,18 @@ class Server:
     """A server that is listening. It answers once it is run."""
 
     def __init__(
-        self, service: Service, host: str, port: int, token: str | None, most_bytes: int, cycle_seconds: float | None
+        self,
+        service: Host,
+        app: FastAPI,
+        host: str,
+        port: int,
+        token: str | None,
+        most_bytes: int,
+        cycle_seconds: float | None,
     ) -> None:
         self._service, self._socket = service, _listening(host, port)
         self._keeper, self._thread = Keeper(service, cycle_seconds), threading.Thread(target=self.run, daemon=True)
-        guarded = Guard(application(service), token, most_bytes, service.metrics.count)
+        guarded = Guard(app, token, most_bytes, service.metrics.count)
         quiet: dict[str, Any] = {
             "log_config": None,
             "log_level": logging.ERROR,
@@ -97,6 +111,17 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _hosted(source: Any) -> tuple[Host, FastAPI]:
+    is_path = isinstance(source, str | os.PathLike)
+    if isinstance(source, Store) or (is_path and Path(source).expanduser().is_dir()):
+        service = Service(source if is_path else source._folder.path, False)
+    elif isinstance(model := opened(source), Model):
+        service = Service(model, is_path)
+    else:
+        return (host := PlainHost(model, is_path)), plain_application(host)
+    return service, supervised_application(service)
+
+
 def prepared(
     source: Any, host: str, port: int, token: str | None, learn: bool, interval: float, max_body_mb: float
 ) -> Server:
@@ -111,12 +136,12 @@ def prepared(
     for option, value in (("--interval", plain(interval)), ("--max-body-mb", plain(max_body_mb))):
         if not (isinstance(value, int | float) and 0 < value < 1e6):
             raise InputError(f"{option} must be a number above 0, not {value!r}.")
-    service = Service(source)
+    service, app = _hosted(source)
     if learn and not service.has_store:
         raise InputError(
             "--learn needs a store to keep labels in. Make one with: fitwright store init STORE DATA --model MODEL"
         )
-    return Server(service, host, port, token, int(max_body_mb * 1e6), interval if learn else None)
+    return Server(service, app, host, port, token, int(max_body_mb * 1e6), interval if learn else None)
 
 
 def serve(

@@ -1,22 +1,14 @@
-"""What the routes share: the model that is serving, and the store behind it."""
+"""Serving a model that predicts a target, and the store behind it."""
 
-import hashlib
-import os
-import re
-import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from fitwright.api.model import Model
 from fitwright.api.options import reading_options
-from fitwright.api.store import Store
-from fitwright.api.verbs import opened
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.errors import InputError, StorageError
 from fitwright.monitoring.drift import Drift
@@ -25,22 +17,12 @@ from fitwright.operate import founding
 from fitwright.operate.adding import Receipt, add_rows
 from fitwright.operate.folder import Folder
 from fitwright.operate.watching import live_drift, live_loss
-from fitwright.reports.words import printable
 from fitwright.serving.bodies import check_size
-from fitwright.serving.metrics import Metrics
+from fitwright.serving.host import Answered, Host, Served, version_of
 
 NO_STORE = "This server has no store, so labels count towards its live loss and are lost when it stops."
-COMPLAINT_SECONDS = 60
+FOLLOW_SECONDS, PRUNE_SECONDS = 0.25, 5.0
 ANSWER_CELLS = 4  # an answer is held in several forms, so its cells count this many times towards the limit
-
-
-@dataclass(frozen=True)
-class Served:
-    """A request takes this once, so that a swap never gives it parts of two models."""
-
-    number: int
-    version: str
-    model: Model
 
 
 @dataclass(frozen=True)
@@ -50,22 +32,18 @@ class Snapshot:
     drift: Drift | None
 
 
-class Service:
-    def __init__(self, source: Any) -> None:
-        self.metrics, self._complaints = Metrics(), dict[str, float]()
+class Service(Host):
+    def __init__(self, source: Model | Path, is_as_saved: bool) -> None:
+        """`source` is a model, or the folder of a store."""
         self._looking, self._seen = threading.Lock(), dict[str, tuple[Any, float, Any]]()
-        is_path = isinstance(source, str | os.PathLike)
-        if isinstance(source, Store) or (is_path and Path(source).expanduser().is_dir()):
-            self.folder = Folder.open(source if is_path else source._folder.path)
-            file, self._file_version = self.folder.path, ""
+        if isinstance(source, Model):
+            self.folder, self._file_version = founding.in_memory(source._core), version_of(source, is_as_saved)
         else:
-            model = opened(source)
-            self.folder, file = founding.in_memory(model._core), model._file
-            record = model._core.record
-            made = file.read_bytes() if is_path and file else f"{record.fingerprint}{record.seconds}".encode()
-            self._file_version = hashlib.sha256(made).hexdigest()[:12]
-        self.name = re.sub(r"[^\w.-]+", "_", file.name.removesuffix(".fw"), flags=re.ASCII) if file else "model"
-        self.has_store = self.folder.path is not None
+            self.folder, self._file_version = Folder.open(source), ""
+        super().__init__(source._file if isinstance(source, Model) else self.folder.path)
+        self.has_store, form = self.folder.path is not None, self.folder.form
+        # The first model's, so that no promotion changes what a client must send.
+        self.columns = tuple(each for each in form.columns if each.name in (*form.needed, *form.leaks))
         # With a connection of its own, feedback that waits for another writer holds nothing else up.
         self._writing = Folder.open(self.folder.path) if self.folder.path else self.folder
         self.served = self._ready(self.folder.ledger.state().champion)
@@ -75,6 +53,11 @@ class Service:
         model = Model(self.folder.model(number))
         for rows in (1, 200):
             model.predict({name: [None] * rows for name in model.columns})
+        if sides := model._core.sides:
+            counts = {"events": len(sides.logs), "lookup": len(sides.lookups)}
+            others: dict[str, Any] = {name: [[]] * count for name, count in counts.items() if count}
+            model.predict([], links=[] if sides.links else None, **others)
+        self.blank = model.predict([])
         return Served(number, self._file_version or str(number), model)
 
     def follow_champion(self) -> None:
@@ -86,21 +69,10 @@ class Service:
         self.folder.close()
         self._writing.close()
 
-    def say(self, text: str) -> None:
-        with suppress(OSError, ValueError):  # its log may be on a full disk
-            print(printable(text), file=sys.stderr, flush=True)
+    def chores(self) -> list[tuple[Callable[[], None], float]]:
+        return [(self.follow_champion, FOLLOW_SECONDS), (self.folder.prune_log, PRUNE_SECONDS)]
 
-    def complain(self, error: Exception) -> None:
-        """A lasting fault is told once a minute."""
-        now, kind = time.monotonic(), type(error).__name__
-        if now - self._complaints.get(kind, -COMPLAINT_SECONDS) >= COMPLAINT_SECONDS:
-            self._complaints[kind] = now
-            self.say(str(error) if isinstance(error, InputError) else repr(error))
-
-    def predict(
-        self, served: Served, raw: RawTable, reading: dict[str, Any]
-    ) -> tuple[pl.DataFrame, list[dict[str, Any]]]:
-        """The answers as a frame and as rows. Only the rows have their `id` and `version`."""
+    def predict(self, served: Served, raw: RawTable, reading: dict[str, Any]) -> Answered:
         check_size(raw.rows, ANSWER_CELLS * (len(served.model._core.meaning.outputs) + 3))
         frame = served.model.predict(raw, **reading)
         answers, ids = frame.to_dicts(), list[Any]()

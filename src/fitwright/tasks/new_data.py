@@ -111,7 +111,7 @@ def answer_labelled(model: Model, parts: Iterable[Labelled]) -> tuple[Cases, Ans
     joined = Cases.joined(cases)
     suspects = listing(model.suspects) if model.suspects else ""
     helped = (len(joined) - without) * bool(suspects)
-    notes = {
+    notes: dict[str, Any] = {
         "Left out {} with no readable target.": unlabelled,
         "Counted {} as wrong, for a label that training never had.": (joined.truth < 0).sum()
         * (model.meaning.task in ONE_CLASS),

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,12 @@ from fitwright.problem.problem import Budget, Problem
 from fitwright.problem.target import Task
 from fitwright.reports.findings import screening_notes
 from fitwright.search.roster import check_request, known_learners
+from fitwright.tasks.joining import join
 from fitwright.tasks.learning import TEST_ROW_SECONDS, Assignment, learn, part_of_time
 from fitwright.tasks.memory import Memory
 from fitwright.tasks.new_data import batches
 from fitwright.tasks.sealing import flattery_notes, sealed_test
+from fitwright.tasks.side_tables import Offered
 from fitwright.tasks.training_table import TrainingTable, read_training_table
 from fitwright.tasks.worth_labelling import MOST_CONSIDERED, worth_labelling
 from fitwright.version import VERSION
@@ -45,6 +47,7 @@ class Request:
     criterion: Callable[..., Any] | None = None
     learners: tuple[Learner, ...] = ()
     real_use: Any = None  # rows that a report will need the model to read
+    offered: Offered = field(default_factory=Offered)
 
 
 def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[Run, Memory]:
@@ -52,6 +55,11 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
     deadline = math.inf if replayed else started + 0.99 * budget.seconds - 0.05
     known = known_learners(request.learners, (*budget.learners, *budget.settings))
     check_request(budget, known)
+    if joined := join(data, problem, request.offered):
+        data, problem = joined.rows, joined.problem
+        request = replace(
+            request, test=joined.likewise(request.test, True), real_use=joined.likewise(request.real_use, False)
+        )
     training = read_training_table(data, problem, budget.seed, budget.seconds)
     suspects, fingerprint = training.suspects, training.fingerprint()
     is_same = replayed is not None and replayed.fingerprint == fingerprint
@@ -103,6 +111,7 @@ def fit(data: Any, request: Request, started: float, watcher: Watcher) -> tuple[
         intake.optional,
         intake.cleaner,
         intake.roles,
+        sides=joined.sides if joined else None,
     )
     sketch = Sketch.of(model.needed(memory.cells), memory.cases.truth)
     reference = typical_rows(Probe.of(model), memory.cells)

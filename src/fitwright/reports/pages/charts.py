@@ -21,7 +21,7 @@ MOST_LABELLED, MOST_NUMBERED = 30, 8  # sides of a matrix
 
 @dataclass(frozen=True)
 class Series:
-    kind: Literal["line", "marked", "dots", "cloud", "faint", "guide", "bars"]
+    kind: Literal["line", "marked", "dots", "cloud", "faint", "guide", "bars", "band", "solid"]
     x: Values  # for bars, their edges
     y: Values  # several faint lines may share one x
     name: str = ""
@@ -100,7 +100,7 @@ def _marks(series: Series, across: Axis, up: Axis) -> list[Mark]:
     if series.low is not None and series.high is not None:
         ends = np.concatenate([up.places(series.low), up.places(series.high)[::-1]])
         marks.append(Mark("band", series.colour, _line(np.concatenate([x, x[::-1]]), ends)))
-    if kind not in ("dots", "cloud"):
+    if kind not in ("dots", "cloud", "band"):
         marks.append(
             Mark(kind.replace("marked", "line"), series.colour, "".join(_line(x, each) for each in np.atleast_2d(y)))
         )

@@ -1,7 +1,7 @@
 """The page of a running server: a row to try, traffic, live loss, drift, and a store's decisions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from fitwright.data.describing import brief
 from fitwright.data.spelling import counted, listing, quote
+from fitwright.data.table import Column
 from fitwright.model.model import Model
 from fitwright.monitoring.column_drift import FEWEST_ROWS
 from fitwright.monitoring.drift import Drift
@@ -68,7 +69,7 @@ def server_page(
     ]
     parts = sections(
         try_a_row=_trial(model, trial),
-        traffic_and_live_loss=[Figures([_traffic(activity.minutes), _loss(loss)], is_roomy=True)],
+        traffic_and_live_loss=[Figures([traffic_figure(activity.minutes), _loss(loss)], is_roomy=True)],
         drift=_drift(drift),
         promotions=_promotions(history),
     )
@@ -143,7 +144,7 @@ def _contributions(model: Model, reasons: dict[str, Any] | None) -> Iterator[Fig
     yield Figure("Why", caption, bars(Scale(is_share=is_chance), items) if items else None)
 
 
-def _traffic(minutes: list[int]) -> Figure:
+def traffic_figure(minutes: list[int]) -> Figure:
     step = math.ceil(len(minutes) / TRAFFIC_BARS)
     padding = max(FEWEST_MINUTES - len(minutes), -len(minutes) % step)
     means = np.pad(minutes, (padding, 0)).reshape(-1, step).mean(axis=1)
@@ -211,3 +212,15 @@ def _promotions(history: History | None) -> Iterator[Block]:
         for each in history.decisions[: -MOST_DECISIONS - 1 : -1]
     ]
     yield Grid([["when (UTC)", "decision"], *rows], 2)
+
+
+def plain_trial(columns: Sequence[Column], row: dict[str, str], answer: dict[str, Any]) -> Iterator[Block]:
+    """For a model that takes no labels."""
+    fields = [Field(each.name, row[each.name], each.clear_levels) for each in columns]
+    yield Form(fields, "Try", "/#section-1")
+    if shown := [
+        [name, brief(cell) if isinstance(cell, float) else str(cell)]
+        for name, cell in answer.items()
+        if cell is not None
+    ]:
+        yield Grid([["answer", ""], *shown], 2)

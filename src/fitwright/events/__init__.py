@@ -1,0 +1,1 @@
+"""Columns made from other tables, for each row as of its cut-off: event logs, links between keys, and lookups."""
