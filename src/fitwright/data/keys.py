@@ -65,6 +65,11 @@ class Keys:
         return np.array([-1 if key is None else numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
 
 
+def is_unique(raw: RawTable, names: Sequence[str]) -> bool:
+    codes = (keys := Keys()).of(raw, names)
+    return len(keys) == np.count_nonzero(codes >= 0)
+
+
 def compacted(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The codes numbered from 0 in their order, and the first row of each. None may be negative."""
     if not len(codes) or codes.max() > 4 * len(codes):

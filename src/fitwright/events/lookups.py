@@ -8,7 +8,7 @@ import numpy as np
 
 from fitwright.data.cells import Cells, times_of
 from fitwright.data.columns import gathered, inferred, read_as_before
-from fitwright.data.keys import Keys, compacted, key_words
+from fitwright.data.keys import Keys, compacted, is_unique, key_words
 from fitwright.data.raw import IN_MEMORY, RawTable, ReadOptions
 from fitwright.data.spelling import counted, listing
 from fitwright.data.table import Column, Kind
@@ -31,7 +31,7 @@ def lookup_recipe(
         (number, _join_columns(raw, key, host))
         for number, host in zip([None, *range(len(logs))], [rows, *logs], strict=True)
     ]
-    offers = sorted((offer for offer in offers if offer[1]), key=lambda offer: not _is_unique(raw, offer[1]))
+    offers = sorted((offer for offer in offers if offer[1]), key=lambda offer: not is_unique(raw, offer[1]))
     if not offers:
         raise InputError(
             f"{raw.title} shares no column with the rows or the logs, so it cannot be joined. "
@@ -54,12 +54,7 @@ def _join_columns(raw: RawTable, key: Sequence[str], host: RawTable) -> tuple[st
     shared = tuple(name for name in raw.names if host.has(name))
     stated = [tuple(key)] if key and all(raw.has(name) and host.has(name) for name in key) else []
     ways = [*stated, *((name,) for name in shared), shared]
-    return next((way for way in ways if way and _is_unique(raw, way)), stated[0] if stated else shared)
-
-
-def _is_unique(raw: RawTable, names: Sequence[str]) -> bool:
-    codes = (keys := Keys()).of(raw, names)
-    return len(keys) == np.count_nonzero(codes >= 0)
+    return next((way for way in ways if way and is_unique(raw, way)), stated[0] if stated else shared)
 
 
 def looked_up(host: RawTable, raw: RawTable, options: ReadOptions, lookup: Lookup, is_exact: bool) -> RawTable:

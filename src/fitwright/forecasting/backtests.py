@@ -11,7 +11,7 @@ from fitwright.problem.folds import Fold
 JUDGED_SHARE = 0.4  # the most of the history, from its end
 HORIZONS, ENOUGH_CELLS = 4, 2000  # that the backtests span, where they can
 MOST_ORIGINS, FEWEST_ORIGINS = 60, 6
-LESSONS_A_CELL, STEPS_A_VIEW = 4, 2
+LESSONS_A_CELL = 2  # forecasts of one value, from different origins
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,10 @@ def _judging(
     count = int(np.clip(rows / (len(lengths) * horizon), FEWEST_ORIGINS, MOST_ORIGINS))
     offered = np.flatnonzero(known.any(axis=1))
     share = min(rows / (len(offered) * min(horizon, span) * min(count, len(backs))), 1.0)
-    # One from each stretch, at random, so that the origins do not keep step with a season.
-    backs = np.array([random.choice(some) for some in np.array_split(backs, min(count, len(backs)))])
-    series, origins = np.repeat(offered, len(backs)), (panel.origins[offered, None] - backs).ravel()
+    # Each series has one in each stretch, at random, so that origins neither keep step with a season nor miss a holiday.
+    edges = np.linspace(0, len(backs), min(count, len(backs)) + 1).astype(np.intp)
+    backs = backs[random.integers(edges[:-1], edges[1:], (len(offered), len(edges) - 1))]
+    series, origins = np.repeat(offered, backs.shape[1]), (panel.origins[offered, None] - backs).ravel()
     is_kept = (origins >= firsts[series] + min(2, length // 4)) & (random.random(len(series)) < share)
     views, steps = np.divmod(np.arange(is_kept.sum() * horizon), horizon)
     series, origins, steps = series[is_kept][views], origins[is_kept][views], steps + 1
@@ -74,7 +75,7 @@ def _teaching(
     known: np.ndarray, firsts: np.ndarray, outline: Outline, rows: int, random: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
     horizon, width = outline.horizon, known.shape[1] - outline.horizon
-    views = min(rows, int(known.sum()) * min(LESSONS_A_CELL, horizon)) // min(STEPS_A_VIEW, horizon)
+    views = min(rows, int(known.sum()) * min(LESSONS_A_CELL, horizon))
     room = np.maximum(width - 1 - firsts, 0)
     if not views or not room.any():
         return (np.zeros(0, np.intp),) * 3

@@ -14,7 +14,7 @@ from fitwright.forecasting.frequency import WEEK
 from fitwright.forecasting.outline import Outline
 
 NEAR_DAYS = 14
-LEAST_YEARS = 1.5  # of history, before the time of year can be told from a trend
+LEAST_YEARS = 3  # of history. With fewer, a learner uses the time of year to memorise single weeks
 
 
 def calendar_columns(times: np.ndarray, start: int, outline: Outline) -> Iterator[tuple[str, np.ndarray, int]]:
@@ -27,7 +27,7 @@ def calendar_columns(times: np.ndarray, start: int, outline: Outline) -> Iterato
         return
     if seconds < WEEK:
         yield "weekday", calendar_part(times, "weekday"), 7
-    if seconds <= WEEK:
+    if seconds < WEEK and outline.has_months:
         yield "day of month", calendar_part(times, "day_of_month"), 0
     if outline.has_years and seconds < 4 * WEEK:
         dates = (times // DAY).astype(np.int64).astype("M8[D]")

@@ -13,7 +13,7 @@ from fitwright.forecasting.inputs import input_columns, peer_means
 from fitwright.forecasting.outline import Outline
 from fitwright.forecasting.panel import Asks, Panel
 from fitwright.forecasting.past import Past
-from fitwright.forecasting.rules import SMOOTHING, reading_of
+from fitwright.forecasting.rules import OF_LOGARITHMS, SMOOTHING, reading_of
 
 CHUNK_CELLS, CHUNK_ROWS = 1_000_000, 30_000
 WILDEST = 1e4
@@ -82,12 +82,15 @@ def _part(
     found, whose, targets = reading_of(past, outline, level), asks.of_series, asks.targets
     # A series that has only ever been 0 has no size of its own.
     scale = np.where(found.scale > 0, found.scale, outline.least_scale)
-    anchor = found.rules[SMOOTHING]
-    anchor = np.where(found.is_nonnegative, np.maximum(anchor, 0), anchor)
+    anchor = np.maximum(
+        found.rules.get(OF_LOGARITHMS, found.rules[SMOOTHING]), np.where(found.is_nonnegative, 0, -np.inf)
+    )
+    # For demand, that makes the target a ratio, as the effect of a promotion or a holiday is.
+    scale = np.maximum(anchor, 0.3 * scale) if outline.is_nonnegative else scale
 
-    numbers = {"steps ahead": past.steps, "size": np.log(scale), "smoothed level": anchor / scale}
+    numbers = {"steps ahead": past.steps, "size": np.log(scale), "usual size": found.scale / scale}
     numbers |= {name: (values - anchor) / scale for name, values in (found.rules | found.amounts).items()}
-    del numbers[SMOOTHING]
+    del numbers[OF_LOGARITHMS if outline.is_nonnegative else SMOOTHING]
     numbers |= found.numbers | dict(input_columns(past, found, series, panel, outline, peers))
     columns = [(name, np.clip(values, -WILDEST, WILDEST), 0) for name, values in numbers.items()]
     columns += [(name, values[targets], levels) for name, values, levels in calendar]

@@ -261,5 +261,6 @@ def _with_seasons(outline: Outline, panel: Panel, question: Question) -> Outline
         holidays=question.holidays or "",
         holiday_names=names,
         has_years=bool(length * frequency.seconds >= LEAST_YEARS * 12 * MONTH),
+        has_months=bool(length * frequency.seconds >= 12 * MONTH),
         least_scale=float(f"{np.quantile(sizes[sizes > 0], 0.1):.2g}") if sizes.any() else 1.0,
     )

@@ -67,6 +67,7 @@ class Outline:
     is_exact: bool = False  # keys are compared as they are spelled
     is_nonnegative: bool = False  # no value in training was below 0
     has_years: bool = False  # training was long enough to learn the time of year
+    has_months: bool = False  # and the time of month
     least_scale: float = 1.0  # of a series that has only been 0
     has_own_ends: bool = False  # each series is forecast from its own last row
 

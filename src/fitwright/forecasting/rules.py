@@ -9,6 +9,7 @@ from fitwright.forecasting.past import Past, Totals, first_known, last_where, me
 from fitwright.forecasting.smoothing import croston, smoothed
 
 NAIVE, SMOOTHING = "naive", "exponential smoothing"
+OF_LOGARITHMS = f"{SMOOTHING} of logarithms"
 LONGEST_SORTED, LONGEST_SMOOTHED = 120, 170
 LAGS = 4
 
@@ -55,9 +56,7 @@ def reading_of(past: Past, outline: Outline, level: float | None) -> Reading:
         unit = outline.target.whole or 1e-3 * (outline.target.high or 1.0)
         logs = smoothed(np.log(np.maximum(past.values, 0) + unit), season, *where)[0]
         highest = np.log(100 * np.maximum(found.scale, forecasts) + unit)
-        found.rules[f"{SMOOTHING} of logarithms"] = np.where(
-            found.is_nonnegative, np.exp(np.minimum(logs, highest)) - unit, forecasts
-        )
+        found.rules[OF_LOGARITHMS] = np.where(found.is_nonnegative, np.exp(np.minimum(logs, highest)) - unit, forecasts)
         found.rules["Croston"] = croston(past.values, past.series, past.origins)[views]
     _add_windows(found, past, outline, level, scale)
     for each in outline.seasons:
@@ -85,7 +84,7 @@ def _add_windows(found: Reading, past: Past, outline: Outline, level: float | No
         found.amounts[f"recent {name}"] = values[views]
     rise = ratio(past.mean(window) - past.mean(window, back=window), scale)
     found.numbers.update(
-        {"rise": rise[views], "noise": ratio(found.noise, found.scale), "values": np.log1p(found.count)}
+        {"rise": rise[views], "noise": ratio(found.noise, found.scale), "values": np.minimum(found.count, window)}
     )
     if outline.is_nonnegative:
         zeros = Totals(np.where(np.isnan(past.values), np.nan, past.values == 0))

@@ -69,7 +69,7 @@ def _table(
     places = codes[known].astype(np.intp) * classes + labels[known]
     counts = np.bincount(places, weights[known], levels * classes).reshape(levels, classes)
     seen = counts.any(axis=1, keepdims=True)
-    return seen * np.log((counts + alpha) / (counts.sum(axis=0) + alpha * max(seen.sum(), 1)))
+    return seen * np.log((counts + alpha) / (counts.sum(axis=0) + alpha * max(int(seen.sum()), 1)))
 
 
 def _moments(

@@ -108,7 +108,7 @@ class NewColumn:
 
     def _strangers(self, old: Histogram, sizes: np.ndarray) -> Change:
         # Levels that training met once or twice show how often a new one turns up by chance.
-        rare = np.isin(old.counts[:-1], (1, 2)).sum() + max(self.column.level_count - old.gap, 0)
+        rare = float(np.isin(old.counts[:-1], (1, 2)).sum()) + max(self.column.level_count - old.gap, 0)
         rare += np.count_nonzero((old.counts[:-1] > 2) & (old.counts[:-1] <= 2 * old.clumping)) * old.clumping
         chance = float(chance_of_rise(rare / old.clumping, self.unseen.total() / old.clumping, *sizes))
         common = max(COMMON_ROWS, COMMON_SHARE * sizes[1])  # a rarer one may identify someone

@@ -34,7 +34,7 @@ def repeats(columns: list[tuple[float, np.ndarray]], truth: np.ndarray | None) -
     sets = np.unique(inputs, return_inverse=True)[1]
     # Every row agrees with itself, which is no chance.
     by_chance = count**2 / 2 * float(np.prod(np.maximum(np.array(chances) - 1 / count, 0)))
-    is_coarse = len(rows) - (sets.max(initial=-1) + 1) < BEYOND_CHANCE * by_chance
+    is_coarse = len(rows) - (int(sets.max(initial=-1)) + 1) < BEYOND_CHANCE * by_chance
     if truth is None:
         return _found(rows, sets, len(rows) - len(np.unique(sets)), is_coarse), Repeats()
     answers = truth[rows].reshape(len(rows), truth[0].size)

@@ -1,7 +1,8 @@
 """What a search is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Course:
     deadline: float  # on the monotonic clock
     tick: Callable[[int, float], None]  # is told the number of trials and the blend's mean loss
     dealt: list[Fold] | None = None  # the caller's own folds, forward in time. The last learns from every row
+    portfolio: Mapping[str, list[dict[str, Any]]] | None = None  # the settings to begin with, if not the usual ones
 
     @property
     def threads(self) -> int:

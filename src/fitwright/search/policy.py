@@ -60,6 +60,7 @@ class Policy:
         self.workspace, self.threads, self._budget = workspace, course.threads, course.budget
         self.started, self._deadline, self._memory = time.monotonic(), course.deadline, memory
         self._most_nanoseconds = allowance.members if self._budget.max_latency_ms else math.inf
+        self._portfolio = course.portfolio
         self._teach, self.families = teach, list(map(self._new_family, learners))
         self._is_plain = course.wants_one_classic
         self.trials: list[Trial] = []
@@ -72,7 +73,9 @@ class Policy:
         self._next_blend = self._blend_seconds = 0.0
 
     def _new_family(self, learner: Learner, is_taught: bool = False) -> Family:
-        proposals = Proposals(learner, self.workspace.folding.seed, self._budget.settings.get(learner.name))
+        proposals = Proposals(
+            learner, self.workspace.folding.seed, self._budget.settings.get(learner.name), self._portfolio
+        )
         return Family(learner, proposals, is_taught=is_taught)
 
     @property
@@ -155,7 +158,7 @@ class Policy:
             | ({BEND: False} if is_printed or self._is_plain else {})
         )
         if workspace.target.times is not None:
-            settings[HALF_LIFE] = HALF_LIVES[(number - 1) % len(HALF_LIVES)]
+            settings.setdefault(HALF_LIFE, HALF_LIVES[(number - 1) % len(HALF_LIVES)])
         if not self._can_afford(family, settings):
             return None
         family.proposals.take()

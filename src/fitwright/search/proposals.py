@@ -21,10 +21,16 @@ def portfolio() -> dict[str, list[dict[str, Any]]]:
 
 
 class Proposals:
-    def __init__(self, learner: Learner, seed: int, stated: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        learner: Learner,
+        seed: int,
+        stated: Mapping[str, Any] | None = None,
+        listed: Mapping[str, list[dict[str, Any]]] | None = None,
+    ) -> None:
         """Where the user has `stated` some settings, the others stay at their defaults."""
         self._learner, self._seed = learner, seed
-        self._listed = list(portfolio().get(learner.name, [{}]))
+        self._listed = list((listed or portfolio()).get(learner.name, [{}]))
         self._space = {**learner.space, **SPACE_OF_ALL} if learner.space else {}
         self._results: list[tuple[dict[str, Any], float]] = []
         self._next: dict[str, Any] | None = None

@@ -18,6 +18,7 @@ from fitwright.forecasting.judging import Tested, choose, evaluated
 from fitwright.forecasting.mixing import prior_mix
 from fitwright.forecasting.model import ForecastModel, ForecastRecord
 from fitwright.forecasting.outline import Question
+from fitwright.forecasting.portfolio import PORTFOLIO
 from fitwright.learners.learner import Shape
 from fitwright.model.blend import BATCH_SPEED
 from fitwright.model.record import Entry, Evaluation, Score
@@ -33,7 +34,6 @@ from fitwright.tasks.forecast_answers import WHOLE, Backtested, Outlook, asks_of
 from fitwright.version import VERSION
 
 RULES = "rules"  # as the only learner
-LEARNERS = ("boosting", "network")
 LESSONS_A_SECOND, MOST_LESSONS = 2000, 3_000_000  # of a core
 JUDGED_A_SECOND, FEWEST_JUDGED, MOST_JUDGED = 700, 10_000, 100_000
 FOLDS, FEWEST_LESSONS, FEWEST_TESTS = 2, 300, 4
@@ -93,8 +93,15 @@ def _fit(
         estimate, by_step = evaluated(tested, chosen.fan, goal, outline)
         members = chosen.mix.members(tested.rows, learned).T
         entries = [
-            Entry(name, tested.value(goal, each), round(float(weight), 4), 0.0)
-            for name, each, weight in zip(rows.rule_names, members, chosen.mix.weights, strict=False)
+            Entry(
+                name + " + margin" * bool(margin and "quantile" not in name),
+                tested.value(goal, each),
+                round(weight, 4),
+                0.0,
+            )
+            for name, each, weight, margin in zip(
+                rows.rule_names, members, chosen.mix.weights.tolist(), chosen.mix.margins, strict=False
+            )
         ]
         for tried in found.tried if found else ():
             value = tested.value(goal, tested.rows.values_of(unit * tried.candidate.scaled[:, 0]))
@@ -139,7 +146,7 @@ def _searched(
     if budget.learners == (RULES,) or min(len(fold.train) for fold in folds) < FEWEST_LESSONS:
         return None, 1.0, []
     answering = min(ANSWERING_SHARE * budget.seconds, 2e-5 * wanted)
-    deadline = started + 0.97 * budget.seconds - answering - 0.1 - 1.5e-5 * tests.is_judged.sum()
+    deadline = started + 0.97 * budget.seconds - answering - 0.1 - 1.5e-5 * int(tests.is_judged.sum())
     if deadline - time.monotonic() < LEAST_SEARCH_SECONDS:
         return None, 1.0, ["There was time only for simple rules. Give more --seconds to try learners too."]
 
@@ -147,7 +154,7 @@ def _searched(
     masses = goal.weights(rows.noise, rows.scale) * rows.scale ** (2 if goal.level is None else 1)
     unit = float(np.average(np.abs(gaps), weights=masses)) or 1.0
     # Large series count for more, but in full they would leave a learner few examples.
-    masses = np.where(tests.is_judged, masses / masses.mean(), np.sqrt(masses) / np.sqrt(masses).mean())
+    masses = np.where(tests.is_judged, masses / masses.mean(), masses**0.25 / (masses**0.25).mean())
     values = np.where(tests.is_judged, gaps / unit, np.clip(gaps / unit, -50, 50)).astype(np.float32)
     target = Target(values, weights=masses.astype(np.float32), times=tests.targets.astype(np.float64), kinks=goal.kinks)
     named = tuple(each for each in budget.learners if each != RULES)
@@ -160,10 +167,11 @@ def _searched(
         Validation(),
         0.0,
         known_learners((), named),
-        replace(budget, learners=named or LEARNERS),
+        replace(budget, learners=named or tuple(PORTFOLIO)),
         deadline,
         lambda trials, _: watcher.searching(trials, goal.name, None),
         folds,
+        PORTFOLIO,
     )
     most = ANSWERING_SHARE * budget.seconds * budget.cores * 1e9 * BATCH_SPEED / wanted
     found = search(course, Allowance(min(most, Allowance.members), fewest_folds=1))

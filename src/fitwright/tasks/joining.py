@@ -7,7 +7,7 @@ import numpy as np
 
 from fitwright.data.columns import inferred
 from fitwright.data.describing import measure
-from fitwright.data.keys import Keys
+from fitwright.data.keys import Keys, is_unique
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
@@ -206,6 +206,8 @@ def _restated(
         )
     elif not validation.group and not validation.time and moments > 1 and len(sides.key) == 1:
         validation = replace(validation, group=sides.key[0])
+    if moments == 1 and sides.logs and not validation.group and is_unique(rows, sides.key):
+        validation = replace(validation, group=NO_GROUP)  # keys with the same past are no copies of one another
     if sides.links and not sides.links.time:
         notes.append(f"{sides.links.name} has no times, so every link is taken to be older than every cut-off.")
     if sides.logs or sides.links:

@@ -59,7 +59,7 @@ class Trees:
         leaves = np.cumsum([0] + [len(part.leaves) for part in parts])
 
         def moved(name: str) -> np.ndarray:
-            pieces = zip((getattr(part, name) for part in parts), splits, leaves, strict=False)
+            pieces = zip((getattr(part, name) for part in parts), splits.tolist(), leaves.tolist(), strict=False)
             return np.concatenate([renumbered(nodes, split, leaf) for nodes, split, leaf in pieces])
 
         def stacked(name: str) -> np.ndarray:
