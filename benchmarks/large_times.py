@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-START, AHEAD = np.datetime64("2023-01-01"), 28
+START, DAY, AHEAD = np.datetime64("2023-01-01"), np.timedelta64(1, "D"), 28
 
 
 def write_sales(folder: Path, series: int, days: int) -> None:
@@ -29,9 +29,9 @@ def write_sales(folder: Path, series: int, days: int) -> None:
     )
     logs += 0.3 * (day % 7 >= 5) + random.normal(0, 0.2, (series, 1)) * np.sin(2 * np.pi * day / 365)
     number = np.repeat(np.arange(series, dtype=np.int32), len(day))
-    rows = pl.DataFrame({"store": number % 10, "item": number // 10, "date": np.tile(START + day, series)})
+    rows = pl.DataFrame({"store": number % 10, "item": number // 10, "date": np.tile(START + day * DAY, series)})
     rows = rows.with_columns(promotion=promoted.ravel().astype(np.int8), units=random.poisson(np.exp(logs)).ravel())
-    is_past = pl.col("date") < (START + days).item()
+    is_past = pl.col("date") < (START + days * DAY).item()
     rows.filter(is_past).write_parquet(folder / "past.parquet")
     rows.filter(~is_past).write_parquet(folder / "future.parquet")
 
@@ -41,7 +41,7 @@ def write_events(folder: Path, events: int, keys: int) -> None:
     who = (keys * random.random(events) ** 2).astype(np.int64)
     log = {
         "customer": "c" + pl.Series(who).cast(pl.String),
-        "at": START.astype("M8[ms]") + 1000 * np.sort(random.integers(730 * 86400, size=events)),
+        "at": START.astype("M8[ms]") + np.sort(random.integers(730 * 86400, size=events)).astype("m8[s]"),
         "dollars": random.lognormal(3, 1, events).round(2),
         "items": random.integers(1, 6, events),
         "channel": pl.Series(["web", "shop", "app", "phone"]).gather(random.integers(4, size=events)),
@@ -49,7 +49,7 @@ def write_events(folder: Path, events: int, keys: int) -> None:
     pl.DataFrame(log).write_parquet(folder / "log.parquet")
     rows = {
         "customer": "c" + pl.Series(np.arange(keys)).cast(pl.String),
-        "cutoff": START + random.integers(400, 640, keys),
+        "cutoff": START + random.integers(400, 640, keys) * DAY,
     }
     pl.DataFrame(rows).with_columns(left=random.random(keys) < np.linspace(0.1, 0.8, keys)).write_parquet(
         folder / "rows.parquet"

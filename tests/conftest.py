@@ -1,6 +1,7 @@
 import os
 import sys
 
+import httpx
 import pytest
 from browsing import CHROMIUM, OFFLINE
 from tables import ONCE, mixed
@@ -56,3 +57,17 @@ def browser():
 def tab(browser):
     yield (page := browser.new_page())
     page.close()
+
+
+@pytest.fixture
+def serve():
+    """Starts servers on 127.0.0.1, and gives a client of each."""
+    started = []
+
+    def start(source, **options):
+        started.append(fitwright.serve(source, port=0, background=True, **options))
+        return httpx.Client(base_url=started[-1].url, trust_env=False, timeout=30)
+
+    yield start
+    for server in started:
+        server.stop()

@@ -30,7 +30,7 @@ def mixed(task, rows=400, seed=0):
         "weight": np.where(random.random(rows) < 0.2, np.nan, random.lognormal(size=rows)),
         "shop": [f"shop {number}" for number in shop],
         "plan": random.choice(["basic", "plus"], rows),
-        "day": np.datetime64("2024-01-01") + random.integers(400, size=rows),
+        "day": np.datetime64("2024-01-01") + random.integers(400, size=rows).astype("m8[D]"),
         "y": target,
     }
     return pl.DataFrame(columns, nan_to_null=True)

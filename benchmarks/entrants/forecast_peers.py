@@ -31,6 +31,7 @@ def by_mlforecast(
     from lightgbm import LGBMRegressor
     from mlforecast import MLForecast
     from mlforecast.lag_transforms import ExpandingMean, RollingMean
+    from mlforecast.target_transforms import LocalStandardScaler
 
     longest = {7: [364], 12: [12], 52: [52]}[season]
     forecaster = MLForecast(
@@ -38,6 +39,7 @@ def by_mlforecast(
         frequency,
         lags=[*range(1, 8), *longest],
         lag_transforms={1: [ExpandingMean(), RollingMean(4), RollingMean(12), RollingMean(28, min_samples=1)]},
+        target_transforms=[LocalStandardScaler()],
         date_features=["dayofweek", "dayofyear"] if season == 7 else ["month"],
     )
     # A model for each step, since a quantile that is fed back as a value would climb.

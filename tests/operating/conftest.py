@@ -1,6 +1,5 @@
 import shutil
 
-import httpx
 import pytest
 from changing_world import orders
 from tables import LINEAR
@@ -19,17 +18,3 @@ def first_store(tmp_path_factory):
 def store(first_store, tmp_path):
     with fitwright.Store(shutil.copytree(first_store, tmp_path / "orders")) as opened:
         yield opened
-
-
-@pytest.fixture
-def serve():
-    """Starts servers on 127.0.0.1, and gives a client of each."""
-    started = []
-
-    def start(source, **options):
-        started.append(fitwright.serve(source, port=0, background=True, **options))
-        return httpx.Client(base_url=started[-1].url, trust_env=False, timeout=30)
-
-    yield start
-    for server in started:
-        server.stop()

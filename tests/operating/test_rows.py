@@ -166,3 +166,32 @@ def test_a_damaged_or_newer_store_is_refused_in_words(store, command):
     (store._folder.path / "store.sqlite").write_bytes(b"not a database" * 100)
     status, out, _ = command("store", "update", "orders", "--json")
     assert (status, "damaged" in json.loads(out)["error"]) == (2, True)
+
+
+@pytest.mark.parametrize("is_discarded", [False, True])
+def test_a_growing_file_does_not_bring_back_rows_that_were_set_aside(store, is_discarded):
+    bad, good = flipped(orders(100, 1)), orders(100, 2)
+    store.add(bad)
+    store.update()
+    if is_discarded:
+        store.discard(2)
+    assert counts(store.add(pl.concat([bad, good]))) == (100, 0, 100)
+    store.update()
+    assert_frame_equal(store.rows()[600:], good)
+
+
+def test_a_label_by_id_neither_undoes_a_correction_nor_doubles_its_row(tmp_path, serve):
+    with Store.init(tmp_path / "s", mixed("binary"), "y", trials=1, **LINEAR) as store:
+        row = json.loads(mixed("binary", 1, 5).drop("y").write_json())[0]
+        asked = serve(store).post("/predict", json={"rows": [row]}).json()["rows"][0]["id"]
+        store.add([{"id": asked, "y": "late"}])
+        assert counts(store.add([row | {"y": "on time"}])) == (0, 1, 0)
+        store.add([{"id": asked, "size": 1.25, "y": "late"}])
+        assert counts(store.add([{"id": asked, "y": "late"}])) == (0, 0, 1)
+
+
+def test_a_challenger_ignores_columns_that_requests_do_not_send(tmp_path, serve):
+    with Store.init(tmp_path / "s", orders(600, 0).with_columns(rain=0), "late", trials=1, **LINEAR) as store:
+        serve(store).post("/predict", json={"rows": orders(5, 2).to_dicts()})
+        store.add(orders(600, 1).with_columns(rain=pl.int_range(600) % 3))
+        assert "rain" not in store.model(store.update(train=True).challenger).columns

@@ -17,6 +17,7 @@ from fitwright.api.options import (
 from fitwright.api.statement import own_code, request_from
 from fitwright.api.verbs import supervised_model
 from fitwright.cleaning.plan import KEYWORDS
+from fitwright.data.raw import name_key
 from fitwright.errors import InputError
 from fitwright.explanation.probe import Probe
 from fitwright.problem.criteria import OWN
@@ -109,6 +110,11 @@ class _Call:
             raise InputError(f"{error}{saved}") from None
         return model
 
+    def _cutoff_for_all(self, model: Model) -> str | None:
+        """A date that was given in place of a column."""
+        stated, sides = model._core.record.problem.joining.cutoff, model._core.sides
+        return stated if sides and sides.cutoff and stated and name_key(stated) != name_key(sides.cutoff.name) else None
+
     def _examine(self, model: Model, memory: Memory, request: supervised.Request) -> None:
         if self.report is not None:
             reading = vars(request.problem.reading).items()
@@ -118,6 +124,7 @@ class _Call:
                     "events": self.offered.events or None,
                     "lookup": self.offered.lookup or None,
                     "links": self.offered.links,
+                    "cutoff": self._cutoff_for_all(model),
                 }
             report = model.report(
                 self.report, real_use=self.real_use, include_rows=request.budget.include_rows, **options

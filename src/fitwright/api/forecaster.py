@@ -17,7 +17,6 @@ from fitwright.errors import InputError
 from fitwright.forecasting.model import ForecastModel
 from fitwright.forecasting.outline import Question
 from fitwright.model.record import Entry, Evaluation, Score
-from fitwright.problem.criteria import standard_name
 from fitwright.problem.stakes import Stakes
 from fitwright.reports import forecast as told
 from fitwright.reports import plain_data, text, words
@@ -195,7 +194,9 @@ def _question(given: dict[str, Any], reading: dict[str, Any]) -> Question:
         if len(names(given.get(name))) != 1:
             raise InputError(f"Name {what}, with one --{name}.")
     texts: dict[str, Any] = {
-        name: str(given[name]).strip() for name in ("frequency", "absent", "combine", "holidays") if name in given
+        name: str(given[name]).strip().lower()
+        for name in ("criterion", "frequency", "absent", "combine", "holidays")
+        if name in given
     }
     return Question(
         names(given["target"])[0],
@@ -203,7 +204,6 @@ def _question(given: dict[str, Any], reading: dict[str, Any]) -> Question:
         names(given.get("key")),
         next(iter(whole_numbers(given.get("horizon"), "horizon")), None),
         stakes=stakes_from({name: given.get(name) for name in ("under", "over")}),
-        criterion=standard_name(str(given["criterion"])) if "criterion" in given else None,
         quantiles=quantiles_from(given.get("quantile")),
         seasons=whole_numbers(given["season"], "season") if "season" in given else None,
         drop=names(given.get("drop")),

@@ -157,7 +157,8 @@ class Model(Held[stored.Model]):
 
     def _to_keep(self, rows: RawTable, reading: dict[str, Any]) -> RawTable:
         """Labelled rows for a store. Those that name a prediction by its id need no other table."""
-        is_by_id = rows.has("id") and all(reading.get(name) is None for name in OTHER_TABLES)
+        is_log = self._core.sides and any(rows.has(each.time.name) for each in self._core.sides.logs[:1])
+        is_by_id = rows.has("id") and not is_log and all(reading.get(name) is None for name in OTHER_TABLES)
         return rows if is_by_id else self._given(rows, reading, True).rows
 
     def _frames(self, data: Any, top: int | None, reading: dict[str, Any]) -> Frames:

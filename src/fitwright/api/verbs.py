@@ -279,7 +279,9 @@ def export(model: "PathLike | Model", out: PathLike, **options: Any) -> dict[str
 
 def _method(model: Any, name: str, options: dict[str, Any]) -> Any:
     """Also takes out of `options` those that were not given, since they may be for another kind of model."""
-    for unset in [option for option, value in options.items() if value is None or value is False]:
+    for unset in [
+        option for option, value in options.items() if value is None or (value is False and option == "include_rows")
+    ]:
         del options[unset]
     if not hasattr(held := opened(model), name):
         raise InputError(f"This is a model of {held._NOUN}, and {name.partition('_')[0]} does not apply to it.")

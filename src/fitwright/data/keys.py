@@ -32,10 +32,11 @@ def key_text(cell: Any, is_exact: bool = False) -> str | None:
 
 
 class Keys:
-    """Gives each key a number, the same in every table that it is shown."""
+    """Gives each key a number as it first comes, the same in every table that it is shown."""
 
-    def __init__(self, is_exact: bool = False) -> None:
+    def __init__(self, is_exact: bool = False, gaps: Sequence[str] = ()) -> None:
         self._is_exact, self._numbers = is_exact, dict[Any, int]()
+        self._gaps = {key_text(each, is_exact) for each in gaps}
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -51,18 +52,20 @@ class Keys:
             return np.zeros(0, np.int32)
         found = [distinct(raw.columns[raw.find(name)]) for name in names]
         texts = [[key_text(cell, self._is_exact) for cell in each.cells] for each in found]
-        if len(found) == 1:
-            return self._numbered(texts[0])[found[0].codes]
+        texts = [[None if text in self._gaps else text for text in each] for each in texts] if self._gaps else texts
         codes, rows = np.zeros(raw.rows, np.intp), np.zeros(1, np.intp)
         for each in found:
             codes, rows = compacted(codes * len(each.cells) + each.codes)
-        parts = [[its[code] for code in each.codes[rows].tolist()] for its, each in zip(texts, found, strict=True)]
-        whole = [None if None in key else key for key in zip(*parts, strict=True)] if names else [()]
-        return self._numbered(whole)[codes]
-
-    def _numbered(self, keys: list[Any]) -> np.ndarray:
-        numbers = self._numbers
-        return np.array([-1 if key is None else numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
+        order, numbers = np.argsort(rows), self._numbers
+        parts = [
+            [its[code] for code in each.codes[rows[order]].tolist()] for its, each in zip(texts, found, strict=True)
+        ]
+        keys = (
+            parts[0] if len(parts) == 1 else [None if None in key else key for key in zip(*parts, strict=True)] or [()]
+        )
+        numbered = np.empty(len(rows), np.int32)
+        numbered[order] = [-1 if key is None else numbers.setdefault(key, len(numbers)) for key in keys]
+        return numbered[codes]
 
 
 def is_unique(raw: RawTable, names: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fitwright.data.columns import read_as_before
-from fitwright.data.keys import Keys
+from fitwright.data.keys import Keys, is_unique
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.errors import InputError
 from fitwright.events.logs import Log, time_column, windows_for
@@ -17,13 +17,27 @@ MOST_PAIRS = 2_000_000  # of a row and a neighbour, at a time
 ALWAYS = -1e300  # the time of a link that has none
 
 
-def link_recipe(raw: RawTable, options: ReadOptions, stated: Sequence[str], latest: float) -> LinkRecipe:
+def link_recipe(raw: RawTable, options: ReadOptions, stated: Sequence[str], latest: float, known: Keys) -> LinkRecipe:
+    """Its ends are the two columns in which most values are `known` keys."""
     time, times = time_column(raw, options, stated, ()) or (None, np.zeros(0))
-    ends = [name for name in raw.names if not time or name != time.name]
-    if len(ends) < 2:
-        raise InputError(f"{raw.title} needs two columns of keys: where each link is from, and where it leads.")
+    some, count = (
+        raw.take(np.flatnonzero(times <= latest)[:5000] if time else np.arange(min(raw.rows, 5000))),
+        len(known),
+    )
+    names = [name for name in raw.names if not time or name != time.name]
+    codes = {name: known.of(some, [name]) for name in names}
+    shares = {name: np.count_nonzero((each >= 0) & (each < count)) for name, each in codes.items()}
+    # A column that numbers the links, or gives their length, may hold such values by chance.
+    ranked = sorted(
+        names, key=lambda name: (shares[name] < 0.5 * max(shares.values()), len(names) > 2 and is_unique(some, [name]))
+    )
+    if len(names) < 2 or not shares[ranked[1]]:
+        raise InputError(
+            f"{raw.title} needs two columns of the rows' keys: where each link is from, and where it leads."
+        )
+    first, second = sorted(ranked[:2], key=names.index)
     return LinkRecipe(
-        raw.name, (ends[0], ends[1]), time, windows_for(time, times[times <= latest])[-2:][0] if time else None
+        raw.name, (first, second), time, windows_for(time, times[times <= latest])[-2:][0] if time else None
     )
 
 

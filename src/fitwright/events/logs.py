@@ -74,7 +74,13 @@ def windows_for(time: Column, times: np.ndarray) -> tuple[Window, ...]:
 
 
 def recipe_for(
-    raw: RawTable, options: ReadOptions, time: Column, times: np.ndarray, unused: Sequence[str], prefix: str
+    raw: RawTable,
+    options: ReadOptions,
+    time: Column,
+    times: np.ndarray,
+    unused: Sequence[str],
+    prefix: str,
+    cutoff: Column,
 ) -> LogRecipe:
     """`raw` and `times` hold only events that some row may see, so that no later one shapes the choice."""
     table = inferred(raw, options, (name for name in raw.names if name not in (*unused, time.name)))
@@ -91,7 +97,13 @@ def recipe_for(
             levels = common[: 1 if len(texts) == 2 else MOST_LEVELS]
             mixes += [Mix(column.name, tuple(levels), len(texts) <= FEW_LEVELS)] * (len(texts) < 0.9 * raw.rows)
     return LogRecipe(
-        raw.name, prefix, time, windows_for(time, times), tuple(numbers[:MOST_NUMBERS]), tuple(mixes[:MOST_MIXES])
+        raw.name,
+        prefix,
+        time,
+        windows_for(time, times),
+        tuple(numbers[:MOST_NUMBERS]),
+        tuple(mixes[:MOST_MIXES]),
+        DAY * (cutoff.has_clock and not time.has_clock),
     )
 
 
@@ -100,7 +112,7 @@ def read_log(
 ) -> Log:
     table = read_as_before(raw, options, (recipe.time, *recipe.numbers))
     codes = keys.of(raw, key)
-    line, mixes = Timeline.of(codes, table.values[recipe.time.name], len(keys)), {}
+    line, mixes = Timeline.of(codes, table.values[recipe.time.name] + recipe.delay, len(keys)), {}
     for mix in recipe.mixes:
         levels = Keys(is_exact)
         mixes[mix.column] = levels.of(raw, [mix.column])[line.rows], levels.texts

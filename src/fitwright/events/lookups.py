@@ -26,18 +26,29 @@ def short_name(raw: RawTable, otherwise: str) -> str:
 def lookup_recipe(
     raw: RawTable, options: ReadOptions, key: Sequence[str], rows: RawTable, logs: Sequence[RawTable]
 ) -> Lookup:
-    """It joins the first table that has its key: `--key`, a shared column that never repeats, or all shared ones."""
-    offers = [
-        (number, _join_columns(raw, key, host))
-        for number, host in zip([None, *range(len(logs))], [rows, *logs], strict=True)
-    ]
-    offers = sorted((offer for offer in offers if offer[1]), key=lambda offer: not is_unique(raw, offer[1]))
+    """It joins by columns that never repeat in it: `--key`, or else whichever give the most rows a match."""
+    hosts: list[tuple[int | None, RawTable]] = [(None, rows), *enumerate(logs)]
+    offers = [(number, way) for number, host in hosts for way in _ways(raw, key, host)]
+
+    def merit(offer: tuple[int | None, tuple[str, ...]]) -> tuple[bool, bool, float]:
+        host, way, keys = dict(hosts)[offer[0]], offer[1], Keys(options.exact_spelling)
+        keys.of(raw, way)
+        count, some = len(keys), host.take(np.arange(0, host.rows, 1 + host.rows // 5000))
+        codes = keys.of(some, way)
+        # Two tables that each number their own rows match by chance.
+        is_chance = len(offers) > 1 and way != tuple(key) and is_unique(some, way)
+        return (
+            count >= 0.6 * raw.rows,
+            way == tuple(key),
+            float(np.mean((codes >= 0) & (codes < count)) - 0.5 * is_chance) + count / raw.rows,
+        )
+
     if not offers:
         raise InputError(
             f"{raw.title} shares no column with the rows or the logs, so it cannot be joined. "
             f"Give its key the same name there. Its columns are {listing(raw.names, most=12)}."
         )
-    log, on = offers[0]
+    log, on = max(offers, key=merit)
     host, found = rows if log is None else logs[log], set(map(raw.find, on))
     columns = inferred(raw, options, (name for name in raw.names if name not in found)).schema.columns
     # Other kinds are read by the model, or by the log, once they are joined.
@@ -50,11 +61,10 @@ def lookup_recipe(
     return Lookup(raw.name, on, tuple(kept), tuple(names), log)
 
 
-def _join_columns(raw: RawTable, key: Sequence[str], host: RawTable) -> tuple[str, ...]:
-    shared = tuple(name for name in raw.names if host.has(name))
-    stated = [tuple(key)] if key and all(raw.has(name) and host.has(name) for name in key) else []
-    ways = [*stated, *((name,) for name in shared), shared]
-    return next((way for way in ways if way and is_unique(raw, way)), stated[0] if stated else shared)
+def _ways(raw: RawTable, key: Sequence[str], host: RawTable) -> list[tuple[str, ...]]:
+    shared = tuple(name for name in raw.names if host.has(name) and raw.rows and host.rows)
+    stated = [tuple(key)] if key and shared and all(raw.has(name) and host.has(name) for name in key) else []
+    return list(filter(None, dict.fromkeys([*stated, *((name,) for name in shared), shared])))
 
 
 def looked_up(host: RawTable, raw: RawTable, options: ReadOptions, lookup: Lookup, is_exact: bool) -> RawTable:

@@ -37,6 +37,7 @@ class LogRecipe:
     windows: tuple[Window, ...]
     numbers: tuple[Column, ...] = ()
     mixes: tuple[Mix, ...] = ()
+    delay: float = 0.0  # where cut-offs have a clock and events only a date, an event counts once its day is over
 
     @property
     def unit(self) -> tuple[str, float]:
@@ -61,4 +62,5 @@ class Sides:
     lookups: tuple[Lookup, ...]
     made: tuple[str, ...]  # the names of all the columns that they give
     is_exact: bool = False  # keys are compared as they are spelled
+    on_the_wall: bool = False  # the cut-offs have no zone, so every time is read as its local clock showed it
     last_cutoff: float | None = None  # of the rows that were made from the log

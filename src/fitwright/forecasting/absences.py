@@ -4,22 +4,26 @@ import numpy as np
 
 from fitwright.errors import InputError
 from fitwright.forecasting.entries import Entries
-from fitwright.forecasting.frequency import Frequency
+from fitwright.forecasting.frequency import WEEK, Frequency
 from fitwright.forecasting.outline import UNKNOWN, ZERO
 
 SMALL_COUNT, SMALL_SHARE, SPARSE = 3, 0.1, 0.3
+SELDOM = 0.15
 LONG_RUN = 8  # of equal gaps, which chance would hardly give
 
 
 def closed_phases(periods: np.ndarray, frequency: Frequency) -> tuple[int, ...]:
-    """Of the longest season: the hours at which there is never a row, as at night in a shop."""
-    if frequency.unit != "second" or not frequency.seasons:
-        return ()
-    periods, whole = np.unique(periods), frequency.seasons[-1]
-    for season in frequency.seasons[::-1]:
-        cycles, is_open = (np.ptp(periods) + 1) / season, np.bincount(periods % season, minlength=season) > 0
-        if cycles >= 2.5 and len(periods) > 0.75 * cycles * is_open.sum():
-            return tuple(np.flatnonzero(~np.tile(is_open, whole // season)).tolist())
+    """Of the longest season: the periods of each day or week that hardly ever have a row, as at night in a shop."""
+    periods = np.unique(periods)
+    for season in (each for each in frequency.seasons[::-1] if each * frequency.seconds <= 1.01 * WEEK):
+        cycles = (np.ptp(periods) + 1) / season
+        shares = np.bincount(periods % season, minlength=season) / cycles
+        is_closed = shares < SELDOM
+        is_chance = (
+            season * max(1 - shares[~is_closed].mean(), 0) ** (0.8 * cycles) > 0.01 if not is_closed.all() else True
+        )
+        if cycles >= 2.5 and not is_chance:
+            return tuple(np.flatnonzero(np.tile(is_closed, frequency.seasons[-1] // season)).tolist())
     return ()
 
 

@@ -62,8 +62,8 @@ def _judging(
     share = min(rows / (len(offered) * min(horizon, span) * min(count, len(backs))), 1.0)
     # Each series has one in each stretch, at random, so that origins neither keep step with a season nor miss a holiday.
     edges = np.linspace(0, len(backs), min(count, len(backs)) + 1).astype(np.intp)
-    backs = backs[random.integers(edges[:-1], edges[1:], (len(offered), len(edges) - 1))]
-    series, origins = np.repeat(offered, backs.shape[1]), (panel.origins[offered, None] - backs).ravel()
+    drawn = backs[random.integers(edges[:-1], edges[1:], (len(offered), len(edges) - 1))]
+    series, origins = np.repeat(offered, len(edges) - 1), (panel.origins[offered, None] - drawn).ravel()
     is_kept = (origins >= firsts[series] + min(2, length // 4)) & (random.random(len(series)) < share)
     views, steps = np.divmod(np.arange(is_kept.sum() * horizon), horizon)
     series, origins, steps = series[is_kept][views], origins[is_kept][views], steps + 1

@@ -10,7 +10,7 @@ from fitwright.data.spelling import quote
 from fitwright.data.times import DAY
 from fitwright.errors import InputError
 from fitwright.features.encoding import calendar_part
-from fitwright.forecasting.frequency import WEEK
+from fitwright.forecasting.frequency import MONTH_END, ONE_MONTH, WEEK
 from fitwright.forecasting.outline import Outline
 
 NEAR_DAYS = 14
@@ -32,7 +32,11 @@ def calendar_columns(times: np.ndarray, start: int, outline: Outline) -> Iterato
     if outline.has_years and seconds < 4 * WEEK:
         dates = (times // DAY).astype(np.int64).astype("M8[D]")
         yield "day of year", 31 * calendar_part(times, "month") + calendar_part(times, "day_of_month"), 0
-        yield "days to the new year", ((dates.astype("M8[Y]") + 1).astype("M8[D]") - dates).astype(np.float64), 0
+        yield (
+            "days to the new year",
+            ((dates.astype("M8[Y]") + np.timedelta64(1, "Y")).astype("M8[D]") - dates).astype(np.float64),
+            0,
+        )
         yield "time of year", calendar_part(times, "season"), 0
         yield "time of year, a quarter on", calendar_part(times, "season_ahead"), 0
     if outline.holidays:
@@ -69,6 +73,10 @@ def _holiday_columns(days: np.ndarray, outline: Outline) -> Iterator[tuple[str, 
     dates = np.array([-1e9, *found, 1e9])
     codes = np.array([0, *(names.index(name) + 1 if name in names else 0 for name in found.values()), 0])
     ends = days + max(outline.frequency.seconds // DAY, 1)
+    if outline.frequency.unit == "month":  # whichever day of its first or last month a period is dated
+        months, step = days.astype(np.int64).astype("M8[D]").astype("M8[M]"), int(outline.frequency.step)
+        months -= (step - 1) * (outline.frequency.day_of_month == MONTH_END) * ONE_MONTH
+        days, ends = (each.astype("M8[D]").astype(np.float64) for each in (months, months + step * ONE_MONTH))
     first, stop = np.searchsorted(dates, days), np.searchsorted(dates, ends)
     until, since = dates[stop] - ends + 1, days - dates[first - 1]
     yield "holidays", (stop - first).astype(np.float64), 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fitwright.data.cells import Cells, as_text, distinct, sample, times_of
+from fitwright.data.cells import distinct, sample, times_of
 from fitwright.data.columns import inferred, read_as_before
 from fitwright.data.describing import measure
 from fitwright.data.raw import RawTable, ReadOptions
@@ -16,10 +16,19 @@ from fitwright.data.readers import as_spelled
 from fitwright.data.spelling import fold, quote
 from fitwright.data.table import Column, Kind
 from fitwright.data.times import DAY, typed_seconds
+from fitwright.data.zones import on_the_wall
 from fitwright.errors import InputError
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_OFFSET = r"(\d:\d\d(?::\d\d(?:\.\d+)?)?) ?[+-]\d\d(?::?\d\d)?\s*$"
+
+
+def _week(year: int, number: int) -> dt.date:
+    """Other calendars than ISO's have a week 0, or a week 53 in other years."""
+    if number > 53:
+        raise ValueError(number)
+    return dt.date.fromisocalendar(year, 1, 1) + dt.timedelta(weeks=number - 1)
+
+
 # Periods that are named and not dated, by the first day of each.
 _CODES: dict[str, tuple[tuple[str, ...], Callable[[int, int], dt.date]]] = {
     "quarter": (
@@ -29,7 +38,7 @@ _CODES: dict[str, tuple[tuple[str, ...], Callable[[int, int], dt.date]]] = {
     "month": ((rf"{_YEAR}m?(?P<part>\d\d)", rf"{_YEAR}m(?P<part>\d)"), lambda year, part: dt.date(year, part, 1)),
     "week": (
         (rf"{_YEAR}[-/ ]?w(?P<part>\d\d?)", rf"{_YEAR}-?(?P<part>\d\d)"),
-        lambda year, part: dt.date.fromisocalendar(year, part, 1),
+        _week,
     ),
     "day": ((rf"{_YEAR}(?P<part>\d{{4}})",), lambda year, part: dt.date(year, *divmod(part, 100))),
 }
@@ -100,11 +109,4 @@ def _decoded(cell: object, code: str) -> float:
 
 
 def _on_the_wall(raw: RawTable, name: str, zone: str) -> RawTable:
-    cells: Cells = raw.columns[name]
-    if isinstance(cells, pl.Series) and getattr(cells.dtype, "time_zone", None):
-        cells = (cells.dt.convert_time_zone(zone) if zone else cells).dt.replace_time_zone(None)
-    elif (text := as_text(cells)) is not None:
-        cells = text.str.replace(_OFFSET, "$1") if any(re.search(_OFFSET, each) for each in sample(text)) else cells
-    elif isinstance(cells, list):
-        cells = [cell.replace(tzinfo=None) if isinstance(cell, dt.datetime) else cell for cell in cells]
-    return RawTable(raw.name, {name: cells}, raw.rows, (), raw.lines, raw.separator)
+    return RawTable(raw.name, {name: on_the_wall(raw.columns[name], zone)}, raw.rows, (), raw.lines, raw.separator)

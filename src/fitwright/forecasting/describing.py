@@ -1,5 +1,6 @@
 """Forecasts to make, as rows that any learner can take."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -41,20 +42,29 @@ class Described:
         return self.anchor + self.scale * scores
 
 
-def describe(panel: Panel, asks: Asks, outline: Outline, level: float | None, threads: int) -> Described:
+class Describer:
     """Nothing after a forecast's origin reaches its row, but for the inputs that are known in advance."""
-    calendar = list(calendar_columns(panel.times(outline), panel.start, outline))
-    peers = peer_means(panel, outline)
 
-    def part(views: tuple[int, int]) -> Described:
+    def __init__(self, panel: Panel, outline: Outline, level: float | None) -> None:
+        self._panel, self._outline, self._level = panel, outline, level
+        self._calendar = list(calendar_columns(panel.times(outline), panel.start, outline))
+        self._peers = peer_means(panel, outline)
+
+    def part(self, asks: Asks) -> Described:
         with np.errstate(all="ignore"):
-            return _part(panel, asks.part(*views), outline, level, calendar, peers)
+            return _part(self._panel, asks, self._outline, self._level, self._calendar, self._peers)
 
-    chunks = _chunks(asks, panel.values.shape[1])
-    if len(chunks) == 1:
-        return part(chunks[0])
-    with ThreadPoolExecutor(threads) as pool:
-        parts = list(pool.map(part, chunks))
+    def each[Result](self, asks: Asks, work: Callable[[Asks], Result], threads: int) -> list[Result]:
+        parts = [asks.part(*views) for views in _chunks(asks, self._panel.values.shape[1])]
+        if len(parts) == 1:
+            return [work(asks)]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, parts))
+
+
+def describe(panel: Panel, asks: Asks, outline: Outline, level: float | None, threads: int) -> Described:
+    describer = Describer(panel, outline, level)
+    parts = describer.each(asks, describer.part, threads)
     first = parts[0]
     arrays = [name for name, each in vars(first).items() if isinstance(each, np.ndarray)]
     matrix = Matrix(np.concatenate([each.matrix.values for each in parts]), first.matrix.levels)
@@ -103,6 +113,10 @@ def _part(
     for at, (_, cells, _) in enumerate(columns):
         values[at] = np.clip(cells, -1e15, 1e15)
     names, _, levels = zip(*columns, strict=True)
-    rules, noise = np.column_stack(list(found.rules.values())), np.maximum(found.noise, 1e-4 * scale)
+    # A series that has never moved may yet, though ever less likely.
+    rules, noise = (
+        np.column_stack(list(found.rules.values())),
+        np.where(found.noise > 1.01e-4 * found.scale, found.noise, scale / (found.count + 2)),
+    )
     matrix = Matrix(np.ascontiguousarray(values.T), levels)
     return Described(matrix, names, rules, tuple(found.rules), anchor, scale, noise, found.count, found.is_nonnegative)

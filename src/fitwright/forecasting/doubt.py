@@ -46,6 +46,10 @@ class Fan:
     kinds: np.ndarray  # which table each uses
     floors: np.ndarray
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return self.forecasts, self.widths, self.kinds, self.floors
+
     def quantile(self, level: float) -> np.ndarray:
         draws = np.array([np.interp(level, LEVELS, table) for table in self.doubt.tables])
         return np.maximum(self.forecasts + self.widths * draws[self.kinds], self.floors)
@@ -117,7 +121,8 @@ def fit_doubt(
 def _table(draws: np.ndarray, apart: float) -> np.ndarray:
     """Beyond the tails that were seen, and where they are few, it leans on a long-tailed curve."""
     middle, seen = float(np.median(draws)), np.quantile(draws, LEVELS)
-    curve = middle + 1.25 * np.abs(draws - middle).mean() * 2.5 * np.sinh(DEVIATES / 2.5)
+    sizes = np.abs(draws - middle)
+    curve = middle + 1.25 * np.minimum(sizes, np.quantile(sizes, 0.98)).mean() * 2.5 * np.sinh(DEVIATES / 2.5)
     beyond = apart * np.minimum(LEVELS, 1 - LEVELS)
     mixed = curve + (seen - curve) * beyond / (beyond + 3)
     further = np.where(DEVIATES > 0, np.maximum(mixed, seen), np.minimum(mixed, seen))
@@ -138,7 +143,8 @@ def _correlations(draws: np.ndarray, views: np.ndarray, steps: np.ndarray) -> tu
     horizon, views = int(steps.max()), np.unique(views, return_inverse=True)[1]
     if horizon == 1:
         return 0.3, 0.5
-    ranks = (np.argsort(np.argsort(draws, kind="stable")) + 0.5) / len(draws)
+    # Ties are broken by lot, or the zeros of one series would be neighbours.
+    ranks = (np.argsort(np.lexsort((np.random.default_rng(0).random(len(draws)), draws))) + 0.5) / len(draws)
     normal, known = np.zeros((2, views.max() + 1, horizon))
     normal[views, steps - 1], known[views, steps - 1] = np.interp(ranks, LEVELS, DEVIATES), 1
     lags = np.unique(np.geomspace(1, horizon - 1, 30).round().astype(int))

@@ -16,6 +16,7 @@ EVERY_DAY, WORKING_DAYS = "1111111", "1111100"
 MONTH_END = 31
 HOUR, WEEK, MONTH = 3600.0, 7 * DAY, 2629746.0
 MONDAY = 4  # the first, in days since 1970
+ONE_DAY, ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 SLACK = 0.2  # of a step, by which a time may be early or late
 _NAMED = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "1mo", "quarterly": "3mo", "quarter": "3mo"}
 _NAMED |= {"yearly": "1y", "annual": "1y"}
@@ -63,7 +64,10 @@ class Frequency:
         whole = places.astype(np.int64)
         if self.unit == "month":
             months = whole.astype("M8[M]")
-            days = np.minimum(months.astype("M8[D]") + (self.day_of_month - 1), (months + 1).astype("M8[D]") - 1)
+            days = np.minimum(
+                months.astype("M8[D]") + (self.day_of_month - 1) * ONE_DAY,
+                (months + ONE_MONTH).astype("M8[D]") - ONE_DAY,
+            )
         else:
             days = np.busday_offset(np.datetime64(0, "D"), whole, "forward", self.weekdays)
         return days.astype(np.int64) * DAY + (self.clock or 0.0)
@@ -157,7 +161,7 @@ def _monthly(days: np.ndarray, counts: np.ndarray) -> Frequency | None:
     dates = days.astype("M8[D]")
     months = dates.astype("M8[M]")
     of_month = (dates - months).astype(np.int64) + 1
-    to_end = ((months + 1).astype("M8[D]") - dates).astype(np.int64)
+    to_end = ((months + ONE_MONTH).astype("M8[D]") - dates).astype(np.int64)
     day = MONTH_END if counts @ (to_end <= 4) > 0.8 * counts.sum() else int(_commonest(of_month, counts))
     is_near = to_end <= 4 if day == MONTH_END else np.abs(of_month - day) <= 3
     numbers = np.unique(months[is_near].astype(np.int64))
@@ -170,6 +174,12 @@ def _monthly(days: np.ndarray, counts: np.ndarray) -> Frequency | None:
 
 def _by_days(days: np.ndarray, counts: np.ndarray) -> Frequency:
     weekday, different = (days - MONDAY) % 7, np.unique(days)
+    dates = different.astype("M8[D]")
+    if len(dates) >= 12 and len(np.unique(np.minimum((dates - dates.astype("M8[M]")).astype(int), 27))) <= 3:
+        raise InputError(
+            f"The rows come on a few fixed days of each month, such as {dates[-2]} and {dates[-1]}, which are not evenly "
+            "spaced. Gather them with --frequency month and --combine, or number the periods and pass that as --time."
+        )
     by_weekday = np.bincount(weekday, counts, 7)
     usual = days[weekday == by_weekday.argmax()]
     if by_weekday.max() > 0.8 * counts.sum() and len(np.unique(usual)) > 1:

@@ -51,7 +51,7 @@ def without_strays(past: Entries) -> tuple[Entries, list[str]]:
     for row in np.flatnonzero(past.times > last)[:1]:
         raise InputError(
             f"{past.subject(row)} has a row at {past.where(row)}, long after all the others, which end at "
-            f"{past.clock.words(last)}. Correct its time, or remove it."
+            f"{past.clock.words(last)}. Correct its time, or if the periods between are merely absent, say so with --absent."
         )
     early = np.flatnonzero(past.times < first)
     notes = [
@@ -67,8 +67,14 @@ def gridded(past: Entries, future: Entries | None, series: int, outline: Outline
     if np.isnan(truth).all():
         raise InputError(f"{past.raw.title} has no value of {quote(outline.target.name)} to forecast from.")
     start, end = int(past.at.min()), int(past.at[~np.isnan(truth)].max())
+    if future is not None and outline.absent == ZERO:
+        # A few sparse series do not show where the history ends, as a silence that they often keep may follow.
+        silence = np.diff(np.unique(past.at)).max(initial=1) - 1
+        end = int(future.at.min() - 1) if 0 < future.at.min() - 1 - end <= 3 * silence else end
     origins = np.full(series, end)
     if future is not None:
+        for row in np.flatnonzero(future.at <= start)[:1]:
+            raise InputError(f"{future.subject(row)} is to be forecast for {future.where(row)}, before any history.")
         np.minimum.at(origins, future.series, future.at - 1)
     start, trimmed = _start(start, end, series, outline)
     width = end - start + 1 + outline.horizon
@@ -93,7 +99,7 @@ def gridded(past: Entries, future: Entries | None, series: int, outline: Outline
     if outline.has_own_ends and future is None:
         origins = np.where(is_new, origins, start + last_where(~np.isnan(values))[:, -1])
     keys, attributes = _of_series(past, future, series, outline, options)
-    groups = (compacted(Keys(outline.is_exact).of(keys, [name]))[0] for name, _ in outline.peers)
+    groups = (compacted(Keys(outline.is_exact).of(keys, [name]) + 1)[0] for name, _ in outline.peers)
     panel = Panel(values, start, (origins - start).clip(0), tuple(grids.values()), attributes, tuple(groups), is_new)
     return Gridded(panel, has_row, keys, (*notes, *trimmed))
 
@@ -169,6 +175,11 @@ def completed(
             "Add what is lacking, with empty cells where the value is unknown."
         )
     table = read_as_before(future.raw, options, outline.inputs)
+    for grid, (name, values) in zip(panel.inputs, table.values.items(), strict=True):
+        if np.isnan(values).all() and np.isnan(grid[found.has_row][:100_000]).mean() < 0.5:
+            raise InputError(
+                f"{quote(name)} is blank in every row to forecast, and the model needs it in advance. Fill it in."
+            )
     for grid, (name, values) in zip(panel.inputs, table.values.items(), strict=True):
         grid[future.series, future.at - panel.start] = values
         kept = grid[future.series, future.at - panel.start]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fitwright.data.cells import distinct
 from fitwright.data.columns import inferred
-from fitwright.data.keys import Keys, compacted
+from fitwright.data.keys import Keys, compacted, key_text
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
@@ -24,6 +25,7 @@ from fitwright.forecasting.past import last_where
 from fitwright.forecasting.seasons import seasons_of
 
 MOST_LEVELS, MOST_INPUTS = 5000, 100
+RETURNS = 0.01  # the share of values that may be negative in what is still demand
 NOT_IN_ADVANCE = "not known in advance"
 
 
@@ -51,9 +53,9 @@ def first_history(data: Any, future_data: Any, question: Question) -> History:
     clock, keys = Clock.of(raw, time, options), Keys(options.exact_spelling)
     past = Entries.of(raw, tuple(key), clock, keys, options)
     future = _future(future_data, past, keys, options)
-    past, future = (past, future) if future else _parted(past, _target(raw, target, options)[1])
+    past, future = (past, future) if future else _parted(past, _target(raw, target, options)[1], question.horizon)
     past, notes = before_future(past, future, len(keys))
-    past, strays = without_strays(past)
+    past, strays = (past, []) if question.absent else without_strays(past)
     frequency = _frequency(past, question)
     past, partial = _whole_periods(past.on_grid(frequency), frequency, question.combine)
     future = future and future.on_grid(frequency)
@@ -72,7 +74,7 @@ def first_history(data: Any, future_data: Any, question: Question) -> History:
         peers=_peers(past, options) if inputs else (),
         closed=absences.closed_phases(past.at, frequency),
         is_exact=options.exact_spelling,
-        is_nonnegative=not (truth < 0).any(),
+        is_nonnegative=bool(np.mean(truth < 0) < RETURNS),
     )
     found = gridded(past, future, len(keys), outline, options)
     outline, absent = _with_absences(outline, found, past, question)
@@ -89,7 +91,9 @@ def later_history(data: Any, future_data: Any, outline: Outline, options: ReadOp
     past = Entries.of(raw, outline.key, outline.clock, keys := Keys(outline.is_exact), options)
     future = _future(future_data, past, keys, options)
     if not future:
-        past, future = _parted(past, _target(raw, raw.find(outline.target.name), options)[1])
+        past, future = _parted(
+            past, _target(raw, raw.find(outline.target.name), options)[1], outline.horizon * (not outline.inputs)
+        )
     if outline.inputs and not future:
         raise InputError(
             f"This model needs {listing([each.name for each in outline.inputs])} in advance. "
@@ -111,7 +115,15 @@ def _finished(
 ) -> History:
     panel, told = completed(found, future, outline, options)
     notes = [*notes, *found.notes, *told, *(future.raw.notes if future else ())]
-    return History(outline, with_new_series(panel), found.keys, future, past.raw.rows, tuple(dict.fromkeys(notes)), {})
+    return History(
+        outline,
+        with_new_series(panel, [not each.levels for each in outline.attributes]),
+        found.keys,
+        future,
+        past.raw.rows,
+        tuple(dict.fromkeys(notes)),
+        {},
+    )
 
 
 def _future(data: Any, past: Entries, keys: Keys, options: ReadOptions) -> Entries | None:
@@ -129,12 +141,13 @@ def _future(data: Any, past: Entries, keys: Keys, options: ReadOptions) -> Entri
     return Entries.of(raw, past.key, past.clock, keys, options)
 
 
-def _parted(entries: Entries, truth: np.ndarray) -> tuple[Entries, Entries | None]:
-    """Rows after the last value of any series are there to be forecast."""
+def _parted(entries: Entries, truth: np.ndarray, horizon: int | None) -> tuple[Entries, Entries | None]:
+    """Rows after the last value of any series are there to be forecast, unless they fall short of the horizon."""
     is_later = entries.times > entries.times[~np.isnan(truth)].max(initial=-np.inf)
     if is_later.all() or not is_later.any():
         return entries, None
-    return entries.take(np.flatnonzero(~is_later)), entries.take(np.flatnonzero(is_later))
+    past, future = entries.take(np.flatnonzero(~is_later)), entries.take(np.flatnonzero(is_later))
+    return past, future if len(future.distinct_times()[0]) >= (horizon or 0) else None
 
 
 def _target(raw: RawTable, name: str, options: ReadOptions) -> tuple[Column, np.ndarray]:
@@ -159,10 +172,14 @@ def _whole_periods(past: Entries, frequency: Frequency, combine: str | None) -> 
     if combine != "sum" or not frequency.is_stated or len(times) < 3:
         return past, []
     first, last = past.at.min(), past.at.max()
-    # A weekend or a night without rows is no sign that a period is unfinished.
-    slack = 1.01 * np.quantile(np.diff(times), 0.99, method="higher")
+    counts = np.bincount(frequency.periods(times)[0] - first)
+    fewest = counts[1:-1].min(initial=counts.max())
     begins, ends = frequency.times(np.array([first, last + 1]))
-    partial = [first] * bool(times[0] - begins >= slack) + [last] * bool(ends - times[-1] > slack)
+    slack = np.quantile(np.diff(times), 0.99, method="higher")
+    # A weekend without rows is no sign that a month is unfinished, if it has as many as others.
+    partial = [first] * bool(times[0] > begins and (counts[0] < fewest or times[0] - begins >= slack))
+    left = ends - times[-1]
+    partial += [last] * bool(left > np.median(np.diff(times)) and (counts[-1] < fewest or left > 1.01 * slack))
     if not partial or last - first < 3:
         return past, []
     starts = " and ".join(map(past.clock.words, frequency.times(np.array(partial))))
@@ -199,7 +216,7 @@ def _columns(
             left_out[column.name] = "a second time" if values is not None else column.kind.value
         elif np.array_equal(values, values[firsts][numbers], equal_nan=True):
             fixed.append(column.name)
-        elif not (future and future.raw.has(column.name)):
+        elif not (future and future.raw.has(column.name)) or _is_withheld(column, values, future):
             left_out[column.name] = NOT_IN_ADVANCE
         elif _counts_periods(values, past.at):
             left_out[column.name] = "a second time"
@@ -215,6 +232,12 @@ def _columns(
         if 1 < column.level_count <= MOST_LEVELS or (column.kind is Kind.NUMBER and column.low != column.high)
     )
     return tuple(inputs), tuple(attributes), left_out
+
+
+def _is_withheld(column: Column, values: np.ndarray, future: Entries) -> bool:
+    """Blank in every row to forecast, though mostly filled before, as a column that comes with the target is."""
+    cells = distinct(future.raw.columns[future.raw.find(column.name)]).cells
+    return bool(np.isnan(values).mean() < 0.5) and all(key_text(cell) is None for cell in cells)
 
 
 def _counts_periods(values: np.ndarray, periods: np.ndarray) -> bool:
@@ -239,8 +262,15 @@ def _with_absences(outline: Outline, found: Gridded, past: Entries, question: Qu
         told = f"Took {counted(int(gaps.sum()), noun)} without a row to be {'zeros' if meaning == ZERO else 'unknown, not zeros'}"
         other = f", since {why}. Otherwise pass --absent {'unknown' if meaning == ZERO else ZERO}"
         notes.append(f"{told}{other * (question.absent is None)}.")
+    if outline.closed:
+        share = f"{len(outline.closed) / outline.frequency.seasons[-1]:.0%}"
+        notes.append(
+            f"Took {share} of the {noun}s to be closed, since they hardly ever have a row. They get no forecast."
+        )
+    if meaning == ZERO and outline.inputs:
+        notes.append("Inputs are guessed for the periods without a row, so the backtests may flatter.")
     ends = last_where(found.has_row)[~panel.is_new, -1]
-    has_own_ends = meaning != ZERO and np.mean(ends == ends.max()) < (0.25 if outline.clock.is_dated else 0.9)
+    has_own_ends = meaning != ZERO and np.mean(ends == ends.max()) < (0.25 if outline.clock.is_dated else 0.5)
     notes += ["The series end at different times, so each is forecast from its own end."] * bool(has_own_ends)
     return replace(outline, absent=meaning, has_own_ends=bool(has_own_ends)), notes
 
@@ -258,7 +288,7 @@ def _with_seasons(outline: Outline, panel: Panel, question: Question) -> Outline
     return replace(
         outline,
         seasons=tuple(sorted({each for each in seasons if each > 1})),
-        holidays=question.holidays or "",
+        holidays=(question.holidays or "").upper(),
         holiday_names=names,
         has_years=bool(length * frequency.seconds >= LEAST_YEARS * 12 * MONTH),
         has_months=bool(length * frequency.seconds >= 12 * MONTH),

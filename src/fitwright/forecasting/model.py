@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from fitwright.features.step import require, shaped
-from fitwright.forecasting.describing import Described
+from fitwright.forecasting.describing import Described, Describer
 from fitwright.forecasting.doubt import Doubt, Fan
 from fitwright.forecasting.goal import Goal
 from fitwright.forecasting.mixing import Mix
 from fitwright.forecasting.outline import MOST_HORIZON, MOST_SEASON, Outline, Question
+from fitwright.forecasting.panel import Asks, Panel
 from fitwright.model.blend import Blend
 from fitwright.model.record import Entry, Evaluation
 from fitwright.problem.problem import Budget
@@ -56,6 +57,16 @@ class ForecastModel:
     doubt: Doubt
     record: ForecastRecord
     unit: float = 1.0  # of the blend's scores
+
+    def fan(self, panel: Panel, asks: Asks, threads: int) -> Fan:
+        """A part at a time, so that the learners' columns never exist for all forecasts at once."""
+        describer = Describer(panel, self.outline, self.goal.level)
+
+        def of_part(part: Asks) -> Fan:
+            return self.fan_of(describer.part(part), part.steps, panel.is_new[part.of_series])
+
+        fans = describer.each(asks, of_part, threads)
+        return Fan(self.doubt, *(np.concatenate(parts) for parts in zip(*(each.arrays for each in fans), strict=True)))
 
     def fan_of(self, rows: Described, steps: np.ndarray, is_new: np.ndarray) -> Fan:
         require(rows.names == self.columns, rows.rule_names == self.rules)

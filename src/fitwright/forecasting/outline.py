@@ -65,7 +65,7 @@ class Outline:
     holidays: str = ""
     holiday_names: tuple[str, ...] = ()
     is_exact: bool = False  # keys are compared as they are spelled
-    is_nonnegative: bool = False  # no value in training was below 0
+    is_nonnegative: bool = False  # hardly any value in training was below 0
     has_years: bool = False  # training was long enough to learn the time of year
     has_months: bool = False  # and the time of month
     least_scale: float = 1.0  # of a series that has only been 0

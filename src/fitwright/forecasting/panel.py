@@ -1,10 +1,12 @@
 """Every series on one grid of periods."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fitwright.forecasting.outline import Outline
+
+MOST_LIKES = 5000
 
 
 @dataclass(frozen=True)
@@ -58,27 +60,29 @@ class Asks:
         return Asks(self.series[first:stop], self.origins[first:stop], self.views[rows] - first, self.steps[rows])
 
 
-def with_new_series(panel: Panel) -> Panel:
-    """Gives each series without a history that of another: the one of median size among the most alike."""
+def with_new_series(panel: Panel, is_number: list[bool]) -> Panel:
+    """Gives each series without a history that of another: the one of median size among the most alike.
+
+    A mean of several would be smoother than any real series, and its intervals too narrow.
+    """
     new, old = np.flatnonzero(panel.is_new), np.flatnonzero(~panel.is_new)
     if not len(new) or not len(old):
         return panel
-    old = old[:: 1 + len(old) // 5000]
-    values, inputs = panel.values.copy(), tuple(each.copy() for each in panel.inputs)
-    kinds, kind_of = np.unique(np.nan_to_num(panel.attributes[new], nan=-1e30), axis=0, return_inverse=True)
-    for number, kind in enumerate(kinds):
-        shared = (panel.attributes[old] == kind).sum(axis=1)
-        likes, these = old[shared == shared.max()], new[kind_of.ravel() == number]
-        like = _middling(likes, values[likes])
-        is_past = np.arange(values.shape[1]) <= panel.origins[these, None]
-        for grid in (values, *inputs):
-            grid[these] = np.where(is_past, grid[like], grid[these])
-    return replace(panel, values=values, inputs=inputs)
-
-
-def _middling(series: np.ndarray, values: np.ndarray) -> int:
-    """A mean of several would be smoother than any real series, and its intervals too narrow."""
-    counts = (~np.isnan(values)).sum(axis=1)
-    full = np.flatnonzero(counts >= 0.8 * counts.max())
-    sizes = np.nansum(values[full], axis=1) / np.maximum(counts[full], 1)
-    return int(series[full[np.argsort(sizes, kind="stable")[len(full) // 2]]])
+    counts = (~np.isnan(panel.values[old])).sum(axis=1)
+    old = old[counts >= 0.5 * np.median(counts)]
+    old = old[:: 1 + len(old) // MOST_LIKES]
+    old = old[np.argsort(np.nanmean(panel.values[old], axis=1), kind="stable")]
+    # A number with many values is matched by the tenth that it falls in.
+    kinds = np.nan_to_num(panel.attributes, nan=-1e30)
+    for at in np.flatnonzero(is_number):
+        kinds[:, at] = np.searchsorted(np.quantile(kinds[old, at], np.arange(1, 10) / 10), kinds[:, at])
+    different, kind_of = np.unique(kinds[new], axis=0, return_inverse=True)
+    theirs, likes = kinds[old], []
+    for kind in different:
+        shared = (theirs == kind).sum(axis=1)
+        most_alike = old[shared == shared.max()]
+        likes.append(most_alike[len(most_alike) // 2])
+    is_past = np.arange(panel.values.shape[1]) <= panel.origins[new, None]
+    for grid in (panel.values, *panel.inputs):
+        grid[new] = np.where(is_past, grid[np.array(likes)[kind_of.ravel()]], grid[new])
+    return panel

@@ -8,10 +8,10 @@ import msgspec
 
 from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_batches
-from fitwright.data.spelling import listing, quote
+from fitwright.data.spelling import counted, listing, quote
 from fitwright.errors import InputError
 from fitwright.monitoring.history import ACCEPTED, OPEN, SCHEMA, WAITING, BatchRecord
-from fitwright.operate.entries import EntryReader, digest, overlaid
+from fitwright.operate.entries import Entry, EntryReader, digest, overlaid
 from fitwright.operate.folder import Folder
 from fitwright.operate.ledger import Latest
 
@@ -60,32 +60,32 @@ class _Taking:
         self._ledger, self._form, self._is_history = folder.ledger, folder.form, is_history
         self._reader = EntryReader(folder, options, refuses_shared_keys=is_history)
         self._needed = [self._form.inputs.index(name) for name in self._form.needed]
-        self._lacking, self._firsts = list[str](), 0
+        self._lacking, self._firsts, self._set_aside = list[str](), 0, 0
         self._batch: BatchRecord | None = None
         self.receipt = Receipt()
 
     def take(self, raw: RawTable, source: str) -> None:
-        ledger, receipt, entries = self._ledger, self.receipt, self._reader.entries(raw)
+        ledger, receipt, entries = self._ledger, self.receipt, self._with_keys_of_twins(self._reader.entries(raw))
         receipt.unlabelled += raw.rows - len(entries)
         absent = [name for name in self._form.needed if not raw.has(name)]
         self._batch = self._batch or self._new_batch(
             raw, source, bool(absent) and any(each.is_alone for each in entries)
         )
         known, number, kept = ledger.latest_by_key([entry.key for entry in entries]), ledger.last("rows"), []
+        discarded = ledger.discarded_cells([entry.key for entry in entries])
+        is_repair = any(self._mends(entry, known.get(entry.key), discarded.get(entry.key)) for entry in entries)
         for entry in entries:
-            cells, before = entry.cells, known.get(entry.key)
+            before = known.get(entry.key)
             if before is None and entry.only_names is not None:
                 receipt.unknown += 1
                 receipt.unknown_ids += [entry.only_names] * (receipt.unknown <= MOST_NAMED)
                 continue
-            if before:  # a correction need not repeat what it leaves alone, and does not respell its key
-                sent = [
-                    None if name == self._form.key else cell for name, cell in zip(self._form.names, cells, strict=True)
-                ]
-                cells = overlaid(sent, msgspec.json.decode(before.cells))
-            body, is_new = msgspec.json.encode(cells), before is None or before.is_held
-            if before and body == before.cells and not is_new:
+            body = msgspec.json.encode(cells := self._cells(entry, before))
+            is_new, is_same = before is None or before.is_held, before is not None and body == before.cells
+            is_set_aside = (is_same and is_new) or (not is_same and body in discarded.get(entry.key, ()))
+            if (is_same and not is_new) or (is_set_aside and not is_repair):
                 receipt.repeated += 1
+                self._set_aside += is_set_aside
                 continue
             receipt.added, receipt.corrected = receipt.added + is_new, receipt.corrected + (not is_new)
             self._lacking = absent if before is None and entry.is_alone else self._lacking
@@ -95,6 +95,37 @@ class _Taking:
             of_needed = digest([cells[at] for at in self._needed])
             kept.append((number, place, entry.key, self._batch.number, version, of_needed, body))
         ledger.put_rows(kept)
+
+    def _cells(self, entry: Entry, before: Latest | None) -> list[Any]:
+        """A correction need not repeat what it leaves alone, and does not respell its key."""
+        if before is None:
+            return entry.cells
+        pairs = zip(self._form.names, entry.sent or entry.cells, strict=True)
+        return overlaid(
+            [None if name == self._form.key else cell for name, cell in pairs], msgspec.json.decode(before.cells)
+        )
+
+    def _mends(self, entry: Entry, before: Latest | None, discarded: list[bytes] | None) -> bool:
+        """A file that mends a batch which was set aside speaks for all its rows. One that has merely grown does not."""
+        doubted = [before.cells] if before and before.is_held else None if before else discarded
+        return doubted is not None and msgspec.json.encode(self._cells(entry, before)) not in doubted
+
+    def _with_keys_of_twins(self, entries: list[Entry]) -> list[Entry]:
+        """A row that was labelled by its prediction's id may come again with its cells."""
+        if self._form.key or not self._form.is_distinct_in_needed or self._is_history:
+            return entries
+        digests = [digest([entry.cells[at] for at in self._needed]) for entry in entries]
+        known, twins = (
+            self._ledger.latest_by_key([entry.key for entry in entries]),
+            self._ledger.keys_by_digest(digests),
+        )
+        twins = {each: key for each, key in twins.items() if key not in known}
+        return [
+            replace(entry, key=twins.pop(each))
+            if entry.is_alone and entry.key not in known and each in twins
+            else entry
+            for entry, each in zip(entries, digests, strict=True)
+        ]
 
     def _new_batch(self, raw: RawTable, source: str, is_broken: bool) -> BatchRecord:
         """A small one that is broken must not get others held with it."""
@@ -116,6 +147,9 @@ class _Taking:
             lack = f"{raw.title} has no row with a readable {quote(self._form.names[-1])}, so there is nothing to add."
             raise InputError(unknown if receipt.unknown else lack)
         receipt.notes = [*raw.notes, *[unknown] * bool(receipt.unknown), *self._reader.notes(raw)]
+        if self._set_aside:
+            told = f"Skipped {counted(self._set_aside, 'row')} of batches that are held or discarded."
+            receipt.notes.append(f"{told} To learn from those, use: fitwright store release")
         if self._lacking:
             reason = f"It lacks the needed column{'s' * (len(self._lacking) > 1)} {listing(self._lacking)}."
             if self._is_history:

@@ -19,6 +19,7 @@ from fitwright.model.model import Model
 from fitwright.monitoring.history import State
 from fitwright.monitoring.misses import truths_of
 from fitwright.operate.folder import Folder
+from fitwright.operate.prediction_log import in_form
 from fitwright.operate.row_form import RowForm
 from fitwright.problem.cases import Cases
 from fitwright.problem.problem import Budget, Problem
@@ -29,7 +30,7 @@ from fitwright.tasks import supervised
 from fitwright.tasks.comparing import paired
 
 MOST_CELLS = 20_000_000
-FEWEST_ROWS = 100
+FEWEST_ROWS, LATEST_REQUESTS = 100, 200
 VALIDATION_ROWS = (50, 2000)
 SHRINKING, APART, MOST_WINDOWS = 3, 1.3, 6
 PROBING_SHARE = 0.3
@@ -50,6 +51,7 @@ def train(folder: Folder, state: State, through: int, seconds: float, threads: i
     champion, record = folder.model(state.champion), folder.ledger.model(state.champion)
     fresh, since_champions = max(through - state.tried_through, 0), record.rows + through - record.through
     started, charter = time.monotonic(), folder.charter
+    problem = replace(charter.problem, drop=tuple(dict.fromkeys([*charter.problem.drop, *_unsent(folder)])))
     budget = replace(charter.budget, seconds=seconds, threads=threads)
     rows = folder.ledger.rows(through=through, most=MOST_CELLS // len(folder.form.names)).rows
     history = _History.of(folder.form.weighable(rows), champion)
@@ -67,22 +69,36 @@ def train(folder: Folder, state: State, through: int, seconds: float, threads: i
         quick = replace(budget, seconds=PROBING_SHARE * seconds / len(lengths), trials=1, simple=False)
         quick = quick if budget.learners or budget.settings else replace(quick, learners=PROBE_LEARNERS)
         once = replace(charter.problem.validation, method=Method.HOLDOUT, folds=None, repeats=None)
-        probe = replace(charter.problem, validation=once)
+        probe = replace(problem, validation=once)
         length, windows = _best_length(
             history, held, lengths, since_champions - held, lambda raw: fit(raw, probe, quick)
         )
         count = length + held
     left = max(seconds - (time.monotonic() - started), (1 - 2 * PROBING_SHARE) * seconds)
-    model = fit(history.window(count), charter.problem, replace(budget, seconds=left))
+    model = fit(history.window(count), problem, replace(budget, seconds=left))
     if lost := [name for name in champion.meaning.outputs if name not in model.meaning.outputs]:
         raise InputError(f"The store has no rows of {listing(lost)}, which the champion predicts.")
+    if not set(model.suspects) <= set(folder.form.needed):  # it may be filled in with the label
+        model = replace(model, trusting=None)
     times = times_in(history.raw, champion)
     # Short of the very last, which may be a slip of the pen.
     latest = None if np.isnan(times).all() else float(np.nanquantile(times, 0.995, method="higher"))
-    if champion.sides:
-        problem = replace(model.record.problem, joining=champion.record.problem.joining)
-        model = replace(model, sides=champion.sides, record=replace(model.record, problem=problem))
+    if sides := champion.sides:
+        if sides.cutoff and sides.last_cutoff is not None:
+            cutoffs = read_new_rows(Schema((sides.cutoff,)), history.raw).table.values[sides.cutoff.name]
+            sides = replace(sides, last_cutoff=float(np.fmax.reduce(cutoffs, initial=sides.last_cutoff)))
+        stated = replace(model.record.problem, joining=champion.record.problem.joining)
+        model = replace(model, sides=sides, record=replace(model.record, problem=stated))
     return Trained(_reading_as_first(model, folder.form), len(history.order), latest, windows)
+
+
+def _unsent(folder: Folder) -> list[str]:
+    """Columns that labelled rows may have, but the latest requests mostly lack. A challenger could not use them."""
+    form, asked = folder.form, in_form(folder.form, folder.log.latest(LATEST_REQUESTS))
+    spare = {
+        at: name for at, name in enumerate(form.inputs) if name not in (*form.needed, *folder.charter.problem.keep)
+    }
+    return [name for at, name in spare.items() if 2 * sum(row[at] is None for row in asked) > len(asked)]
 
 
 def times_in(raw: RawTable, model: Model) -> np.ndarray:

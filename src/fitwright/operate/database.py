@@ -34,6 +34,8 @@ class Database:
         with self._lock:
             try:
                 yield
+            except sqlite3.ProgrammingError as error:
+                raise StorageError(f"Cannot use {self._name}: {error} If it was closed, open it again.") from error
             except sqlite3.DatabaseError as error:
                 kind = getattr(error, "sqlite_errorname", "_").split("_")[1]
                 remedy = _REMEDIES.get(kind, "It is damaged, or is not a store's. Restore it from a copy.")

@@ -30,6 +30,7 @@ class Entry:
     version: int
     is_logged: bool = False
     only_names: str | None = None  # its id or key, if that and the label are all that it has
+    sent: list[Any] | None = None  # its cells without those that the log filled in
 
     @property
     def is_alone(self) -> bool:
@@ -39,6 +40,10 @@ class Entry:
 
 def digest(value: object) -> bytes:
     return hashlib.blake2b(msgspec.json.encode(value), digest_size=16).digest()
+
+
+def _of_key(text: str) -> bytes:
+    return digest(["key", text])
 
 
 def overlaid(new: Row, old: Row) -> list[Any]:
@@ -91,7 +96,8 @@ class EntryReader:
                 continue
             if asked_as in logged:
                 whole = [*overlaid(cells, logged[asked_as]), *truth]
-                entries.append(Entry(self._key(whole, raw) or digest(asked_as), whole, asked[asked_as].version, True))
+                its_key = self._key(whole, raw) or digest(asked_as)
+                entries.append(Entry(its_key, whole, asked[asked_as].version, True, sent=[*cells, *truth]))
                 continue
             key, only_names = self._key(cells, raw), None
             if is_named and all(cells[at] is None for at in self._telling):
@@ -111,7 +117,7 @@ class EntryReader:
             None if each or any(cells[i] is not None for i in self._telling) else key_text(cells[at])
             for each, cells in zip(ids, inputs, strict=True)
         ]
-        if not (keys := {text: digest(["key", text]) for text in texts if text}):
+        if not (keys := {text: _of_key(text) for text in texts if text}):
             return ids
         known = self._folder.ledger.latest_by_key(list(keys.values()))
         found = self._folder.log.ids_of(text for text, key in keys.items() if key not in known)
@@ -137,7 +143,7 @@ class EntryReader:
         cell = cells[self._form.inputs.index(column)] if column else None
         if (text := key_text(cell)) is None:
             return None
-        key = digest(["key", text])
+        key = _of_key(text)
         # A column such as the customer, taken for the key, would make each row replace the last.
         if self._refuses_shared_keys and self._count(key) > 1:
             raise InputError(

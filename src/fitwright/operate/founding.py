@@ -28,6 +28,7 @@ from fitwright.problem.criteria import OWN
 from fitwright.problem.joining import Joining
 from fitwright.problem.problem import Problem
 from fitwright.problem.target import Task
+from fitwright.problem.validation import NO_GROUP
 from fitwright.reports.text import scored
 from fitwright.search.roster import check_request, known_learners
 
@@ -160,6 +161,9 @@ def _restated(model: Model) -> Problem:
     """What the first fit inferred is fixed, so that every challenger answers the same question."""
     problem, meaning, reading = model.record.problem, model.meaning, model.record.problem.reading
     kinds = dict(reading.kinds or {}) | {column.name: "category" for column in model.schema.columns if column.levels}
+    group = model.roles.group or problem.validation.group
+    if model.sides and model.sides.logs and group == NO_GROUP and not model.roles.time:
+        group = model.sides.key[0]  # later cut-offs will bring the same keys again
     return replace(
         problem,
         targets=tuple(target.name for target in meaning.targets),
@@ -167,5 +171,5 @@ def _restated(model: Model) -> Problem:
         holdout=0.0,
         joining=Joining(),  # the store keeps rows with their made columns
         reading=ReadOptions(kinds=kinds, missing=reading.missing, exact_spelling=reading.exact_spelling),
-        validation=replace(problem.validation, group=model.roles.group or problem.validation.group),
+        validation=replace(problem.validation, group=group),
     )

@@ -4,7 +4,7 @@ It has a rollback journal and not a write-ahead log, which could not even be rea
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -161,14 +161,26 @@ class Ledger:
         """Each is in the order of the table's columns."""
         self.database.write_many("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
+    def _rows_with(self, fields: str, column: str, values: Sequence[bytes], state: str) -> Iterator[Any]:
+        for start in range(0, len(values), 500):
+            some = values[start : start + 500]
+            query = f"""SELECT {fields} FROM rows JOIN batches ON batches.number = batch
+                WHERE rows.{column} IN {_marks(some)} AND state {state} ORDER BY rows.number"""
+            yield from self.database.read(query, *some)
+
     def latest_by_key(self, keys: Sequence[bytes]) -> dict[bytes, Latest]:
-        found = {}
-        for start in range(0, len(keys), 500):
-            some = keys[start : start + 500]
-            query = f"""SELECT key, place, version, cells, state = '{HELD}'
-                FROM rows JOIN batches ON batches.number = batch
-                WHERE key IN {_marks(some)} AND state != '{DISCARDED}' ORDER BY rows.number"""
-            found.update({key: Latest(*rest) for key, *rest in self.database.read(query, *some)})
+        found = self._rows_with(f"key, place, version, cells, state = '{HELD}'", "key", keys, f"!= '{DISCARDED}'")
+        return {key: Latest(*rest) for key, *rest in found}
+
+    def keys_by_digest(self, digests: Sequence[bytes]) -> dict[bytes, bytes]:
+        return dict(self._rows_with("rows.digest, key", "digest", digests, f"!= '{DISCARDED}'"))
+
+    def discarded_cells(self, keys: Sequence[bytes]) -> dict[bytes, list[bytes]]:
+        found: dict[bytes, list[bytes]] = {}
+        for key, cells in self._rows_with(
+            "key, cells", "key", keys if self.batches(DISCARDED, most=1) else (), f"= '{DISCARDED}'"
+        ):
+            found.setdefault(key, []).append(cells)
         return found
 
     def batch_rows(self, batch: int, most: int = LAST) -> list[Row]:

@@ -39,7 +39,8 @@ def screen(folder: Folder, is_eager: bool) -> None:
                 if verdict.cause:
                     text = f"Held {batch_words(batch)}. {verdict.reason}"
                     ledger.record(Event("held", text, batch=batch.number, evidence=facts))
-    _let_in_lasting(folder)
+    if not ledger.state().is_paused:
+        _let_in_lasting(folder)
 
 
 def _verdict(folder: Folder, batch: BatchRecord) -> Verdict:
@@ -75,12 +76,13 @@ def _let_in_lasting(folder: Folder) -> None:
         ends = (at for at, pair in enumerate(pairwise(latest)) if all(each.state == ACCEPTED for each in pair))
         run = [each for each in latest[: next(ends, len(latest))] if each.state == HELD]
         of_labels = [each for each in run if each.cause == LABELS]
-        freed = list(takewhile(lambda each: (each.state, each.cause) == (HELD, INPUTS), latest))
+        shifted = list(takewhile(lambda each: each.cause == INPUTS, latest))  # some may have been released already
+        freed = [each for each in shifted if each.state == HELD and len(shifted) >= PERSISTS]
         why, lasted = "the shift in the inputs has persisted", len(of_labels)
         has_lasted = lasted >= PERSISTS and lasting.has_passed(of_labels[0].time - of_labels[-1].time, lasted)
         if has_lasted:
             freed, why = run, f"the change in the labels has lasted {lasting.text}"
-        if len(freed) < PERSISTS:
+        if not freed:
             return
         for batch in freed:
             ledger.put_batch(replace(batch, state=ACCEPTED))

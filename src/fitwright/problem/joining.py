@@ -7,7 +7,7 @@ from fitwright.data.spelling import quote
 from fitwright.errors import InputError
 
 NO_EVENT, ANY_EVENT, COUNT, SUM = "no event", "any event", "events", "sum"
-_AHEAD = re.compile(r"(.+?),? (?:with)?in (?:the )?next (.+)", re.IGNORECASE)
+_AHEAD = re.compile(r"(.*\bevents?|(?:the )?sum of .+?),? (?:with)?in (?:the )?next (.+)", re.IGNORECASE)
 _OUTCOMES = {NO_EVENT: r"no events?", ANY_EVENT: r"any events?", COUNT: r"(the )?(number of |count of )?events"}
 
 

@@ -13,7 +13,7 @@ from fitwright.machine import usable_cores
 from fitwright.problem.joining import Joining
 from fitwright.problem.stakes import Stakes
 from fitwright.problem.target import Task
-from fitwright.problem.validation import Validation
+from fitwright.problem.validation import Method, Validation
 
 DIRECTIONS = {"up": 1, "down": -1, "either": 0}
 
@@ -48,6 +48,13 @@ class Problem:
         for option, given, task in (("--order", self.order, Task.ORDINAL), ("--query", self.query, Task.RANKING)):
             if given and self.stated_task is not task:
                 raise InputError(f"{option} is for the task {task}, not {self.stated_task}. Leave one of them out.")
+        ahead = (
+            "--gap"
+            if self.validation.gap is not None
+            else "--validation forward" * (self.validation.method is Method.FORWARD)
+        )
+        if ahead and not (self.validation.time or self.joining.cutoff or self.joining.horizon):
+            raise InputError(f"{ahead} needs the column of times. Give --time.")
         if self.task == Task.RANKING and not self.query:
             raise InputError("Ranking needs the column that says which rows compete. Give --query.")
 

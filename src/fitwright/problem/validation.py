@@ -46,10 +46,6 @@ class Validation:
                 raise InputError(f"{option} must be a whole number from {least} to {MOST_FOLDS:,}, not {count!r}.")
         if (self.folds or 1) * (self.repeats or 1) > MOST_FOLDS:
             raise InputError(f"--folds times --repeats is more than the limit of {MOST_FOLDS:,}. Lower one.")
-        if self.time is None and (self.gap is not None or self.method is Method.FORWARD):
-            raise InputError(
-                f"{'--gap' if self.gap else '--validation forward'} needs the column of times. Give --time."
-            )
         if self.time and self.method not in (None, Method.FORWARD, Method.HOLDOUT):
             raise InputError(f"--validation {self.method} would learn from the future, against --time. Leave one out.")
         unused = {

@@ -44,9 +44,11 @@ def _rows(asking: Asking, service: Service, *excusing: str) -> tuple[RawTable, t
         return asking.rows(needed, excusing), ()
     others = bodies.other_tables(asking.document, ("events", "lookup", "links"))
     raw = asking.rows(() if sides.last_cutoff else [name for name in needed if name not in sides.made], excusing)
-    if not others and any(map(raw.has, excusing)):
+    if not others and any(map(raw.has, excusing)) and not any(raw.has(each.time.name) for each in sides.logs[:1]):
         return raw, ()
-    rows, _, naming = model._given(raw, asking.reading | others | {"cutoff": asking.options.pop("cutoff", None)})
+    rows, _, naming = model._given(
+        raw, asking.reading | others | {"cutoff": asking.options.pop("cutoff", None)}, bool(excusing)
+    )
     bodies.check_size(rows.rows, len(rows.columns))
     return rows, naming
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from fitwright.data.cells import listed
 from fitwright.data.spelling import listing
 from fitwright.errors import InputError
 from fitwright.model.meaning import Meaning
@@ -31,6 +32,11 @@ def as_frame(model: Model, batch: Batch, answers: Answers, top: int | None) -> p
     if model.suspects:
         without, lacking = f"answered without {listing(model.suspects)}", model.lacks_suspects(batch.table)
         notes = with_remarks(notes, ((row, without) for row in np.flatnonzero(lacking).tolist()))
+    if model.sides and model.sides.logs and batch.raw.has(name := f"{model.sides.logs[0].prefix}events in all"):
+        without_events = [
+            row for row, count in enumerate(listed(batch.raw.columns[batch.raw.find(name)])) if count == 0
+        ]
+        notes = with_remarks(notes, ((row, "no event by the cut-off") for row in without_events))
     cells: list[str | None] = [None] * batch.table.rows
     for row, note in notes.items():
         cells[row] = note

@@ -12,8 +12,9 @@ from fitwright.data.keys import key_words
 from fitwright.data.raw import ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import quote
+from fitwright.data.zones import has_zone
 from fitwright.errors import InputError
-from fitwright.forecasting.describing import Described, describe
+from fitwright.forecasting.describing import describe
 from fitwright.forecasting.doubt import PATHS, Fan
 from fitwright.forecasting.drawn import Drawn, Line
 from fitwright.forecasting.frequency import Frequency, stated_frequency
@@ -29,6 +30,7 @@ from fitwright.model.record import Evaluation
 
 WHOLE = "horizon"
 FEW_VALUES = 4
+MOST_FORECASTS = 30_000_000
 PATH_CELLS = 4_000_000
 
 
@@ -38,10 +40,14 @@ def asks_of(history: History) -> tuple[Asks, np.ndarray]:
     if future:
         origins = panel.origins[future.series]
         return Asks.of(future.series, origins, future.at - panel.start - origins)
+    if len(panel.origins) * outline.horizon > MOST_FORECASTS:
+        raise InputError(
+            f"That would be over {MOST_FORECASTS:,} forecasts. Check --key, or forecast the series in parts."
+        )
     series, steps = np.divmod(np.arange(len(panel.origins) * outline.horizon), outline.horizon)
     columns = panel.origins[series] + steps + 1
     exists = is_open(panel, outline) & outline.clock.written(panel.times(outline)).is_not_null().to_numpy()
-    if not (kept := exists[columns]).any():
+    if not (kept := exists[columns] & ~panel.is_new[series]).any():
         raise InputError("No period of the horizon ever has a row, as at night. Give a longer --horizon.")
     return Asks.of(series[kept], panel.origins[series[kept]], steps[kept] + 1)
 
@@ -65,7 +71,6 @@ class Outlook:
     asks: Asks
     order: np.ndarray  # the place of each in the output
     fan: Fan
-    counts: np.ndarray  # of its series' values
     backtested: Backtested | None = None
 
     @classmethod
@@ -78,7 +83,7 @@ class Outlook:
                     f"{history.title} has no {quote(model.outline.target.name)}, and a saved forecaster holds no "
                     "history. Give the series so far too, as --history."
                 )
-        return _looked_at(model, later_history(history, data, model.outline, options))[0]
+        return outlook_of(model, later_history(history, data, model.outline, options), usable_cores())
 
     def table(self, quantiles: Sequence[float]) -> pl.DataFrame:
         fan, history, places = self.fan, self.history, np.argsort(self.order)
@@ -91,7 +96,7 @@ class Outlook:
         if future:
             raw, own = future.raw, future.raw.columns[future.raw.find(clock.column.name)]
             keys = [echoed(name, raw.columns[raw.find(name)]) for name in history.outline.key]
-            is_typed = isinstance(own, pl.Series) and (own.dtype != pl.String or bool(clock.code))
+            is_typed = isinstance(own, pl.Series) and (own.dtype != pl.String or bool(clock.code) or has_zone(own))
             times = echoed(clock.column.name, own) if is_typed else replace(clock, zone="").written(future.times)
         answers = [pl.Series(name, values[places]) for name, values in columns.items()]
         return named_answers([*keys, times], [*answers, self._notes().gather(series)])
@@ -178,18 +183,16 @@ class Outlook:
         times = panel.times(outline)
         for at in np.flatnonzero((lasts >= 0) & (quiet > np.maximum(5 * usual, max(outline.short_season, 6)))):
             notes[at] = f"may have ended: no row since {outline.clock.words(times[lasts[at]])}"
-        for at in np.unique(self.asks.of_series[self.counts < FEW_VALUES]):
+        for at in np.flatnonzero((~np.isnan(panel.values)).sum(axis=1) < FEW_VALUES):
             notes[at] = notes[at] or "the history is very short"
         for at in np.flatnonzero(panel.is_new):
             notes[at] = "no history, so it follows a similar series"
         return pl.Series("notes", notes, pl.String)
 
 
-def _looked_at(model: ForecastModel, history: History) -> tuple[Outlook, Described]:
-    (asks, order), panel = asks_of(history), history.panel
-    rows = describe(panel, asks, model.outline, model.goal.level, usable_cores())
-    fan = model.fan_of(rows, asks.steps, panel.is_new[asks.of_series])
-    return Outlook(model, history, asks, order, fan, rows.count), rows
+def outlook_of(model: ForecastModel, history: History, threads: int) -> Outlook:
+    asks, order = asks_of(history)
+    return Outlook(model, history, asks, order, model.fan(history.panel, asks, threads))
 
 
 def span_of(total: str, is_dated: bool) -> Frequency | None:
@@ -203,15 +206,26 @@ def _levels(quantiles: Sequence[float]) -> list[tuple[str, float]]:
 
 def evaluate(model: ForecastModel, data: Any, history: Any, options: ReadOptions) -> Evaluation:
     """`data` are later rows, with their true values."""
-    outlook, rows = _looked_at(model, later_history(history, data, model.outline, options))
-    future, target = outlook.history.future, model.outline.target
+    outlook = outlook_of(model, later_history(history, data, model.outline, options), usable_cores())
+    future, outline, asks = outlook.history.future, model.outline, outlook.asks
     assert future
-    truth = read_as_before(future.raw, options, [target]).values[target.name].astype(np.float64)[outlook.order]
-    if not (known := ~np.isnan(truth)).any():
-        raise InputError(f"{future.raw.title} has no value of {quote(target.name)}, so there is nothing to score.")
-    asks, fan = outlook.asks, outlook.fan
-    tested = Tested(
-        rows.take(known), *(each[known] for each in (truth, asks.of_series, asks.views, asks.steps, asks.targets))
+    truth = read_as_before(future.raw, options, [outline.target]).values[outline.target.name]
+    cells = pl.DataFrame({"view": asks.views, "step": asks.steps, "truth": truth[outlook.order]}, nan_to_null=True)
+    ways = {"sum": pl.col("truth").sum(), "last": pl.col("truth").last()}
+    periods = cells.with_row_index().drop_nulls().group_by("view", "step", maintain_order=True)
+    known, truth = (
+        periods.agg(pl.col("index").first(), ways.get(outline.combine or "", pl.col("truth").mean()))[:, 2:]
+        .to_numpy()
+        .T
     )
-    fan = replace(fan, **{name: part[known] for name, part in vars(fan).items() if isinstance(part, np.ndarray)})
-    return replace(evaluated(tested, fan, model.goal, model.outline)[0], notes=outlook.history.notes)
+    if not len(known := known.astype(np.intp)):
+        raise InputError(
+            f"{future.raw.title} has no value of {quote(outline.target.name)}, so there is nothing to score."
+        )
+    rows = describe(outlook.history.panel, asks, outline, model.goal.level, usable_cores()).take(known)
+    tested = Tested(rows, truth, *(each[known] for each in (asks.of_series, asks.views, asks.steps, asks.targets)))
+    fan = Fan(model.doubt, *(each[known] for each in outlook.fan.arrays))
+    notes = ["Only the rows that were given are scored. Add rows of 0 for the periods without one."] * bool(
+        outline.absent == ZERO and truth.all()
+    )
+    return replace(evaluated(tested, fan, model.goal, outline)[0], notes=(*outlook.history.notes, *notes))

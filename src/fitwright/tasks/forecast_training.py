@@ -38,6 +38,7 @@ LESSONS_A_SECOND, MOST_LESSONS = 2000, 3_000_000  # of a core
 JUDGED_A_SECOND, FEWEST_JUDGED, MOST_JUDGED = 700, 10_000, 100_000
 FOLDS, FEWEST_LESSONS, FEWEST_TESTS = 2, 300, 4
 ANSWERING_SHARE = 0.15  # of the time, at most, for the learners to give the forecast itself
+ROW_CELLS, MOST_CELL_SECONDS = 30, 4e-7  # a row costs as much as so many cells of history, and one at most this
 LEAST_SEARCH_SECONDS = 0.5
 UNTESTED = "The history is too short for a backtest, so this is a plain rule with a wide guess at its doubt."
 
@@ -70,24 +71,29 @@ def _fit(
     tests = plan_backtests(
         panel, outline, int(np.clip(JUDGED_A_SECOND * work, FEWEST_JUDGED, MOST_JUDGED)), lessons, random
     )
-    asks, order = asks_of(history)
-    wanted, judged = describe(panel, asks, outline, goal.level, threads), np.flatnonzero(tests.is_judged)
+    (asks, order), judged = asks_of(history), np.flatnonzero(tests.is_judged)
+    began = time.monotonic()
+    rows = describe(panel, tests.asks if len(judged) >= FEWEST_TESTS else asks, outline, goal.level, threads)
+    # The forecast itself is made last, and costs about as much for each series that it reads and each row.
+    effort = [
+        len(np.unique(each.series)) * panel.values.shape[1] + ROW_CELLS * len(each) for each in (asks, tests.asks)
+    ]
+    afterwards = min(time.monotonic() - began, MOST_CELL_SECONDS * effort[1]) * effort[0] / max(effort[1], 1)
     untested = Evaluation(0, Score(goal.name, None, None, None), {}, ())
     series = int(np.count_nonzero(~panel.is_new))
     record = ForecastRecord(
         VERSION, question, budget, series, history.rows, len(asks), 0.0, 0, untested, (), (), history.left_out
     )
-    mix, doubt = prior_mix(wanted), prior_doubt(goal.level)
-    model = ForecastModel(outline, goal, wanted.names, wanted.rule_names, None, mix, doubt, record)
+    mix, doubt = prior_mix(rows), prior_doubt(goal.level)
+    model = ForecastModel(outline, goal, rows.names, rows.rule_names, None, mix, doubt, record)
     backtested, notes = None, [UNTESTED]
 
     if len(judged) >= FEWEST_TESTS:
-        rows = describe(panel, tests.asks, outline, goal.level, threads)
         whose, steps = tests.asks.of_series[judged], tests.asks.steps[judged]
         tested = Tested(
             rows.take(judged), tests.truth[judged], whose, tests.asks.views[judged], steps, tests.targets[judged]
         )
-        found, unit, notes = _searched(rows, tests, goal, budget, started, len(asks), random, watcher)
+        found, unit, notes = _searched(rows, tests, goal, budget, started - afterwards, len(asks), random, watcher)
         learned = tested.rows.values_of(unit * found.scores[:, 0]) if found else None
         chosen = choose(tested, learned, goal, outline)
         estimate, by_step = evaluated(tested, chosen.fan, goal, outline)
@@ -126,9 +132,9 @@ def _fit(
         columns = tests.asks.targets[judged]
         backtested = Backtested(whose, columns - steps, columns, chosen.fan.forecasts)
 
-    fan = model.fan_of(wanted, asks.steps, panel.is_new[asks.of_series])
+    fan = model.fan(panel, asks, threads)
     model = replace(model, record=replace(record, seconds=round(time.monotonic() - started, 2)))
-    return Outlook(model, history, asks, order, fan, wanted.count, backtested), notes
+    return Outlook(model, history, asks, order, fan, backtested), notes
 
 
 def _searched(
@@ -145,7 +151,7 @@ def _searched(
     folds = tests.folds(FOLDS, random)
     if budget.learners == (RULES,) or min(len(fold.train) for fold in folds) < FEWEST_LESSONS:
         return None, 1.0, []
-    answering = min(ANSWERING_SHARE * budget.seconds, 2e-5 * wanted)
+    answering = min(ANSWERING_SHARE * budget.seconds, 4e-6 * wanted)
     deadline = started + 0.97 * budget.seconds - answering - 0.1 - 1.5e-5 * int(tests.is_judged.sum())
     if deadline - time.monotonic() < LEAST_SEARCH_SECONDS:
         return None, 1.0, ["There was time only for simple rules. Give more --seconds to try learners too."]

@@ -12,6 +12,7 @@ from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.data.table import Column, Kind
+from fitwright.data.zones import all_on_the_wall, has_zone
 from fitwright.errors import InputError
 from fitwright.events import labelling
 from fitwright.events.links import link_recipe
@@ -53,10 +54,11 @@ class Joined:
         if data is None:
             return None
         joining, options = self.problem.joining, replace(self.problem.reading, kinds={})
-        offered = replace(self.offered, events=self.offered.events[bool(joining.horizon) :])
-        return joined_rows(
-            read_raw(data, options, self.sides.key), self.sides, joining, offered, options, needs_labels
-        )[0]
+        rows, offered = read_raw(data, options, self.sides.key), self.offered
+        is_log = bool(joining.horizon) and rows.has(self.sides.logs[0].time.name)
+        has_own = self.sides.cutoff is not None and rows.has(self.sides.cutoff.name)
+        offered = replace(offered, events=offered.events[is_log:], cutoff=None if has_own else offered.cutoff)
+        return joined_rows(rows, self.sides, joining, offered, options, needs_labels)[0]
 
 
 def join(data: Any, problem: Problem, offered: Offered) -> Joined | None:
@@ -75,11 +77,17 @@ def join(data: Any, problem: Problem, offered: Offered) -> Joined | None:
         raise InputError("--links needs a --key of one column.")
     rows = read_raw(data, options, [*joining.key, *problem.targets * (not joining.horizon)])
     logs = [rows] * bool(joining.horizon) + [read_side(each, options, joining.key) for each in offered.events]
+    is_local = not (
+        joining.cutoff
+        and has_zone(rows.columns[rows.find(joining.cutoff)] if rows.has(joining.cutoff) else [joining.cutoff])
+    )
+    logs = list(map(all_on_the_wall, logs)) if is_local else logs
     clocks = [_clock(log, options, joining) for log in logs]
     horizon = None
     if joining.horizon:
         horizon = labelling.Horizon.of(joining.horizon, clocks[0][0])
-        rows, problem = _labelled(rows, problem, horizon, *clocks[0])
+        rows, problem = _labelled(logs[0], problem, horizon, *clocks[0])
+    for_all = None if joining.cutoff is None or rows.has(joining.cutoff) else joining.cutoff
     rows, cutoff = _with_cutoffs(rows, options, joining, [time for time, _ in clocks])
     cutoffs = cutoffs_of(rows, options, cutoff) if cutoff else np.zeros(rows.rows)
     latest = float(cutoffs.max(initial=-np.inf))
@@ -94,20 +102,23 @@ def join(data: Any, problem: Problem, offered: Offered) -> Joined | None:
             wider = looked_up(wider, table, options, lookup, options.exact_spelling)
         else:
             seen[lookup.log] = looked_up(seen[lookup.log], table, options, lookup, options.exact_spelling)
-    recipes = _log_recipes(seen, clocks, latest, problem)
-    linking = link_recipe(links, options, joining.event_times, latest) if links else None
-    if linking and linking.time and not cutoff:
-        raise InputError("The links have times, so each row needs the time up to which they count. Give --cutoff.")
+    recipes = _log_recipes(seen, clocks, latest, problem, cutoff) if cutoff else ()
+    (known := Keys(options.exact_spelling)).of(rows, joining.key if links else ())
+    linking = link_recipe(links, options, joining.event_times, latest, known) if links else None
+    if linking and linking.time and not (cutoff and cutoff.kind is linking.time.kind):
+        raise InputError(
+            f"The links have times in {quote(linking.time.name)}, so each row needs a --cutoff of the same kind."
+        )
     key = tuple(map(rows.find, joining.key))
     sides = Sides(
-        key, cutoff, recipes, linking, tuple(lookups), (), options.exact_spelling, latest if horizon else None
+        key, cutoff, recipes, linking, tuple(lookups), (), options.exact_spelling, is_local, latest if horizon else None
     )
 
     offered = Offered(tuple(logs), tuple(tables), links)
     joined = with_sides(rows, sides, offered, options)
     sides = replace(sides, made=tuple(name for name in joined.names if name not in rows.columns))
     problem, notes = _restated(problem, joined, [*logs, *tables], sides, cutoffs, horizon)
-    return Joined(replace(joined, notes=(*joined.notes, *notes)), problem, sides, offered)
+    return Joined(replace(joined, notes=(*joined.notes, *notes)), problem, sides, replace(offered, cutoff=for_all))
 
 
 def _clock(log: RawTable, options: ReadOptions, joining: Joining) -> tuple[Column, np.ndarray]:
@@ -166,7 +177,7 @@ def _with_cutoffs(
 
 
 def _log_recipes(
-    seen: list[RawTable], clocks: list[tuple[Column, np.ndarray]], latest: float, problem: Problem
+    seen: list[RawTable], clocks: list[tuple[Column, np.ndarray]], latest: float, problem: Problem, cutoff: Column
 ) -> tuple[LogRecipe, ...]:
     names = [short_name(log, f"log {number}") for number, log in enumerate(seen, 1)]
     names = names if len(set(names)) == len(names) else [f"log {number + 1}" for number in range(len(seen))]
@@ -179,8 +190,19 @@ def _log_recipes(
             )
         unused = [log.find(each) for each in (*problem.joining.key, *problem.drop) if log.has(each)]
         prefix = f"{name}: " * (len(seen) > 1)
-        recipes.append(recipe_for(log, problem.reading, time, times[times <= latest], unused, prefix))
+        recipes.append(recipe_for(log, problem.reading, time, times[times <= latest], unused, prefix, cutoff))
     return tuple(recipes)
+
+
+def _source_notes(sides: Sides) -> list[str]:
+    undated = " It has no times, so it must hold nothing that was learned after a cut-off."
+    notes = [f"Joined {each.name} on {listing(each.on)}.{undated * bool(sides.cutoff)}" for each in sides.lookups]
+    if links := sides.links:
+        notes.append(f"Linked {' to '.join(map(quote, links.ends))} in {links.name}.{undated * (not links.time)}")
+    made = len(sides.made) - sum(len(each.columns) for each in sides.lookups if each.log is None)
+    return notes + [f"Made {counted(made, 'column')} for each row, from no event later than its cut-off."] * bool(
+        sides.logs
+    )
 
 
 def _restated(
@@ -194,12 +216,14 @@ def _restated(
     validation, moments, notes = problem.validation, len(np.unique(cutoffs)), []
     unused = [*sides.key * bool(sides.logs or sides.links)]
     unused += [sides.cutoff.name] if sides.cutoff and moments < MANY_CUTOFFS else []
-    is_open = not (validation.time or validation.group) and validation.method in (None, Method.FORWARD, Method.HOLDOUT)
-    if sides.cutoff and is_open and moments >= FEWEST_MOMENTS and not validation.repeats:
+    is_open = validation.method in (None, Method.FORWARD, Method.HOLDOUT) and not validation.repeats
+    if sides.cutoff and is_open and moments >= FEWEST_MOMENTS and validation.time in (None, sides.cutoff.name):
         # A row is learned from only once its whole horizon is over.
         gap = f"{horizon.length * (1 - 1e-7):.9f}{'s' * sides.cutoff.has_date}" if horizon else None
         notes += [UNKNOWN_GAP] * (not gap and not validation.gap)
-        validation = replace(validation, time=sides.cutoff.name, group=NO_GROUP, gap=validation.gap or gap)
+        validation = replace(
+            validation, time=sides.cutoff.name, group=validation.group or NO_GROUP, gap=validation.gap or gap
+        )
     elif horizon and moments == 1:
         notes.append(
             "The log is too short to judge on a later cut-off, so the score is for other keys at the same one."
@@ -208,10 +232,11 @@ def _restated(
         validation = replace(validation, group=sides.key[0])
     if moments == 1 and sides.logs and not validation.group and is_unique(rows, sides.key):
         validation = replace(validation, group=NO_GROUP)  # keys with the same past are no copies of one another
-    if sides.links and not sides.links.time:
-        notes.append(f"{sides.links.name} has no times, so every link is taken to be older than every cut-off.")
-    if sides.logs or sides.links:
-        notes.append(f"Made {counted(len(sides.made), 'column')} for each row, from nothing later than its cut-off.")
+    if not validation.time:  # with so few cut-offs there is nothing to keep apart
+        validation = replace(
+            validation, gap=None, method=None if validation.method is Method.FORWARD else validation.method
+        )
+    notes += _source_notes(sides)
 
     def is_ours(name: str) -> bool:
         """--drop and --kind may also name the columns of a log."""

@@ -15,6 +15,7 @@ from fitwright.data.raw import RawTable, ReadOptions
 from fitwright.data.sources import read_raw
 from fitwright.data.spelling import counted, listing, quote
 from fitwright.data.table import Column, Kind
+from fitwright.data.zones import all_on_the_wall
 from fitwright.errors import InputError
 from fitwright.events import labelling
 from fitwright.events.links import link_summaries
@@ -53,9 +54,10 @@ def read_side(data: Any, options: ReadOptions, expect: Sequence[str]) -> RawTabl
 
 def with_sides(rows: RawTable, sides: Sides, offered: Offered, options: ReadOptions) -> RawTable:
     """`rows` have the key and the cut-off."""
-    numbering, given = Keys(sides.is_exact), dict(rows.columns)
+    numbering, given = Keys(sides.is_exact, options.gaps), dict(rows.columns)
+    local = all_on_the_wall if sides.on_the_wall else lambda raw: raw
     logs = [
-        read_side(data, options, [*sides.key, each.time.name])
+        local(read_side(data, options, [*sides.key, each.time.name]))
         for data, each in zip(offered.events, sides.logs, strict=True)
     ]
     for data, lookup in zip(offered.lookup, sides.lookups, strict=True):
@@ -66,16 +68,19 @@ def with_sides(rows: RawTable, sides: Sides, offered: Offered, options: ReadOpti
             logs[lookup.log] = looked_up(logs[lookup.log], table, options, lookup, sides.is_exact)
     if not (sides.logs or sides.links):
         return rows
-    cutoffs = cutoffs_of(rows, options, sides.cutoff) if sides.cutoff else np.zeros(rows.rows)
+    cutoffs = cutoffs_of(local(rows), options, sides.cutoff) if sides.cutoff else np.zeros(rows.rows)
     keys, made, notes = numbering.of(rows, sides.key), dict[str, Cells](), list(rows.notes)
     first: Log | None = None
     for raw, recipe in zip(logs, sides.logs, strict=True):
         log = read_log(raw, options, recipe, sides.key, numbering, sides.is_exact)
-        notes += [*log.notes, *_coverage_notes(log, raw.name, sides.key, keys, cutoffs, first is None)]
+        notes += [
+            *log.notes,
+            *_coverage_notes(log, raw.name, sides.key, keys, cutoffs, first is None and not sides.made),
+        ]
         made.update(summaries(log, keys, cutoffs))
         first = first or log
     if sides.links:
-        links = read_side(offered.links, options, sides.links.ends)
+        links = local(read_side(offered.links, options, sides.links.ends))
         made.update(link_summaries(links, options, sides.links, numbering, keys, cutoffs, first))
     if not sides.made and (clash := [name for name in made if name in given]):
         raise InputError(f"{rows.title} already has a column {quote(clash[0])}, which its events give. Rename it.")
@@ -128,7 +133,7 @@ def rows_from_log(
     labelled: tuple[Joining, labelling.Horizon, np.ndarray | None] | None,
 ) -> RawTable:
     """Each key at each of the `moments`, with its label if that is wanted."""
-    codes = (numbering := Keys(options.exact_spelling)).of(raw, key)
+    codes = (numbering := Keys(options.exact_spelling, options.gaps)).of(raw, key)
     line = Timeline.of(codes, times, len(numbering))
     keys, cutoffs = labelling.rows_at(line, moments)
     columns = {name: gathered(raw.columns[raw.find(name)], line.rows[line.starts[keys]]) for name in key}
@@ -163,6 +168,7 @@ def for_model(
         if offered.tables or offered.cutoff:
             raise InputError("This model was fitted without --events, --lookup or --links. Leave them out.")
         return data, ()
+    options = replace(options, missing=(*options.gaps, *model.record.problem.reading.gaps))
     rows = read_raw(data, options, [*sides.key, *([sides.cutoff.name] if sides.cutoff else [])])
     made = (name for name in model.schema.names if name in sides.made)
     if not offered.tables and (not rows.columns or all(map(rows.has, made))):
@@ -207,12 +213,17 @@ def _keys_of_log(
     sides: Sides, joining: Joining, raw: RawTable, cutoff: str | None, options: ReadOptions, needs_labels: bool
 ) -> RawTable:
     assert sides.cutoff and sides.last_cutoff is not None
-    time = sides.logs[0].time
+    time, options, raw = sides.logs[0].time, replace(options, exact_spelling=sides.is_exact), all_on_the_wall(raw)
     values = read_as_before(raw, options, [time]).values
     if np.isnan(times := values[time.name]).all():
         raise InputError(f"{raw.title} has no event with a time in {quote(time.name)}.")
     horizon, end = labelling.Horizon.of(joining.horizon or "", time), covered(times)[1]
     moment = end - horizon.length * needs_labels
+    if cutoff is None and len(np.unique(Keys(sides.is_exact).of(raw, sides.key))) < FEWEST_TO_REFUSE:
+        raise InputError(
+            "The last event of so few keys does not tell what day it is, and they would all look active. "
+            "Give the time to answer for, as --cutoff."
+        )
     if cutoff is not None:
         moment = cutoffs_of(RawTable("--cutoff", {sides.cutoff.name: [cutoff]}, 1), options, sides.cutoff)[0]
     if needs_labels and not sides.last_cutoff + horizon.length <= moment <= end - horizon.length:
