@@ -50,16 +50,16 @@ def _run(
     count = filters.shape[1]
     gains, trend_gains, dampings, season_gains = filters[0], filters[1], filters[2], filters[3]
     level, trend, squares, sizes = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
-    weights = np.zeros(count)
+    weights, misses, used = np.zeros(count), np.zeros(count), np.zeros(count)
     shapes, visits = np.zeros((season, count)), np.zeros(season)
     fading = 1 - 1 / max(MEMORY, 4 * season)
     at = seen = first = 0
-    scored = 0.0
+    scored = first_total = 0.0
     for view in range(len(series)):
         line = values[series[view]]
         if view == 0 or series[view] != series[view - 1]:
             at = seen = 0
-            scored = 0.0
+            scored = first_total = 0.0
             shapes.fill(0)
             visits.fill(0)
             for j in range(count):
@@ -84,21 +84,29 @@ def _run(
                     for j in range(count):
                         shapes[each, j] -= level[j] * (season_gains[j] > 0 and visits[each] > (each == phase))
             keep = 0.0 if is_early else fading
+            # Without branches, so that the filters go through vector instructions together.
+            may_trend = 1.0 if seen > 1 else 0.0
             for j in range(count):
-                if is_early and season_gains[j]:
-                    level[j] += least * (y - level[j])
-                    shape[j] = y
-                    continue
-                trend[j] *= dampings[j]
-                miss = y - level[j] - trend[j] - shape[j]
-                gain = max(gains[j], least)
-                level[j] += trend[j] + gain * miss
-                if dampings[j] and seen > 1:
-                    trend[j] += max(trend_gains[j], gain * least) * miss
-                if season_gains[j]:
-                    shape[j] += max(season_gains[j], (1 - gain) * least_season) * miss
-                squares[j] = keep * squares[j] + (not is_early) * miss * miss
-                sizes[j] = keep * sizes[j] + (not is_early) * abs(miss)
+                misses[j] = y - level[j] - trend[j] * dampings[j] - shape[j]
+                used[j] = gains[j] if gains[j] > least else least
+            for j in range(count):
+                level[j] += trend[j] * dampings[j] + used[j] * misses[j]
+            for j in range(count):
+                gain = trend_gains[j] if trend_gains[j] > used[j] * least else used[j] * least
+                trend[j] = trend[j] * dampings[j] + (gain if dampings[j] > 0 else 0.0) * may_trend * misses[j]
+            for j in range(count):
+                gain = (1 - used[j]) * least_season
+                gain = season_gains[j] if season_gains[j] > gain else gain
+                shape[j] += (gain if season_gains[j] > 0 else 0.0) * misses[j]
+            for j in range(count):
+                squares[j] = keep * squares[j] + misses[j] * misses[j]
+                sizes[j] = keep * sizes[j] + abs(misses[j])
+            if is_early:
+                first_total += y
+                for j in range(count):
+                    squares[j] = sizes[j] = 0
+                    if season_gains[j]:
+                        level[j], trend[j], shape[j] = first_total / seen, 0, y
             scored = keep * scored + (not is_early)
 
         best = total = 0.0
