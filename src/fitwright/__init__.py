@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fitwright.api.unlabelled_verbs import anomalies, cluster, reduce, rules, select
 from fitwright.api.verbs import (
     compare,
     drift,
@@ -37,6 +38,8 @@ __all__ = [
     "Model",
     "Store",
     "__version__",
+    "anomalies",
+    "cluster",
     "compare",
     "drift",
     "evaluate",
@@ -50,7 +53,10 @@ __all__ = [
     "load",
     "predict",
     "profile",
+    "reduce",
     "report",
+    "rules",
+    "select",
     "serve",
 ]
 _LATE = {

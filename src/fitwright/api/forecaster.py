@@ -1,6 +1,5 @@
 """The forecaster that users hold, and the call that makes one."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from fitwright.api.held import Frames, Held, PathLike, whole
-from fitwright.api.options import READING, check_model_output, check_page_output, names, reading_options, refuse_unknown
+from fitwright.api.options import READING, check_outputs, check_page_output, names, reading_options, refuse_unknown
 from fitwright.api.statement import budget_from, quantiles_from, stakes_from, whole_numbers
 from fitwright.data.describing import typical_cell
 from fitwright.data.table import Column, Kind
-from fitwright.data.writing import check_output, check_table_format
 from fitwright.errors import InputError
 from fitwright.forecasting.model import ForecastModel
 from fitwright.forecasting.outline import Question
@@ -171,7 +169,7 @@ def forecast_with(given: dict[str, Any], started: float) -> Forecaster:
     given = {name: value for name, value in given.items() if value is not None}
     data, future, out, save, report = map(given.get, ("data", "future", "out", "save", "report"))
     question, budget = _question(given, reading), budget_from(given)
-    _check_outputs([data, future], out, save, report)
+    check_outputs([data, future], out, save, report)
     progress = Progress(started, budget.seconds, given["quiet"])
     try:
         outlook, notes = fit(data, future, question, budget, given.get("total"), started, progress)
@@ -210,13 +208,3 @@ def _question(given: dict[str, Any], reading: dict[str, Any]) -> Question:
         reading=reading_options(reading),
         **texts,
     )
-
-
-def _check_outputs(inputs: Iterable[Any], out: Any, save: Any, report: Any) -> None:
-    """Refuses now what would otherwise fail only after the search."""
-    if out is not None:
-        check_table_format(out)
-        check_output(out, inputs)
-    if save is not None:
-        check_model_output(save, [*inputs, out])
-    check_page_output(report, [*inputs, out, save])

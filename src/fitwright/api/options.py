@@ -4,14 +4,18 @@ import dataclasses
 import difflib
 import numbers
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fitwright.data.raw import DEFAULTS, ReadOptions
-from fitwright.data.writing import check_output
+from fitwright.data.spelling import quote
+from fitwright.data.writing import check_output, check_table_format
 from fitwright.errors import InputError
 from fitwright.model.file import is_model
 
@@ -52,6 +56,27 @@ def check_page_output(path: Any, inputs: Iterable[object]) -> None:
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise InputError(f"The page {path} needs a name that ends in .html.")
     check_output(path, inputs)
+
+
+def check_outputs(inputs: Iterable[Any], table: Any, model: Any, page: Any) -> None:
+    """Refuses now what would otherwise fail only after the work."""
+    if table is not None:
+        check_table_format(table)
+        check_output(table, inputs)
+    if model is not None:
+        check_model_output(model, [*inputs, table])
+    check_page_output(page, [*inputs, table, model])
+
+
+def share_of(given: Any, option: str) -> Fraction:
+    """Exactly as it was written: 0.8, "4/5" or "80%"."""
+    text = str(given).strip()
+    with suppress(ValueError, ZeroDivisionError):
+        if len(text) < 30 and not re.search(r"e[-+]?\d{3}", text.lower()):
+            share = Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+            if 0 <= share <= 1:
+                return share
+    raise InputError(f"{option} is a share from 0 to 1, such as 0.05, not {quote(given)}.")
 
 
 def names(given: Any) -> tuple[str, ...]:

@@ -92,6 +92,8 @@ TABLES: dict[str, dict[str, Shape]] = {
         "seconds": _NUMBER,
         "learners": Shape(str | list[str], 'a list of names in quotes, such as ["ridge", "knn"]'),
         "settings": Shape(dict[str, dict[str, Any]], "settings for each learner, such as { knn = { k = 5 } }"),
+        "select": _TEXT,
+        "reduce": Shape(str | int, 'a method in quotes and perhaps how many, such as "pca:10"'),
         "simple": _SWITCH,
         "trials": _WHOLE,
         "seed": _WHOLE,

@@ -55,6 +55,8 @@ def request_from(given: Mapping[str, Any], data: Any, test: Any) -> Request:
             for column, word in _pairs(given, "monotone", "COLUMN=up")
         },
         names(given.get("sensitive")),
+        str(given.get("select", "")).strip().lower() or None,
+        str(given.get("reduce", "")).strip().lower() or None,
         Joining.of(names(given.get("key")), names(given.get("event_time")), cutoff, horizon, targets[0]),
     )
     if problem.joining.horizon and len(targets) > 1:
@@ -152,7 +154,7 @@ def quantiles_from(given: Any) -> tuple[float, ...]:
 def whole_numbers(given: Any, keyword: str) -> tuple[int, ...]:
     found = [_number(part, keyword) for each in as_list(given) for part in _split(each)]
     if any(each % 1 for each in found):
-        raise InputError(f"--{keyword} counts periods, so it takes whole numbers, not {quote(given)}.")
+        raise InputError(f"--{keyword} takes whole numbers, not {quote(given)}.")
     return tuple(map(int, found))
 
 

@@ -23,6 +23,9 @@ type AnyModel = PathLike | Held[Any]
 _KINDS = {
     "supervised": ("model.model:Model", "api.model:Model"),
     "forecast": ("forecasting.model:ForecastModel", "api.forecaster:Forecaster"),
+    "segments": ("unlabelled.segments:SegmentModel", "api.unlabelled:Segments"),
+    "reduction": ("unlabelled.reduction:ReductionModel", "api.unlabelled:Reduction"),
+    "anomalies": ("unlabelled.detector:DetectorModel", "api.unlabelled:Detector"),
 }
 
 
@@ -62,6 +65,8 @@ def fit(
     links: Any = None,
     learners: Any = None,
     settings: Mapping[str, Any] | Names = None,
+    select: str | None = None,
+    reduce: str | int | None = None,
     simple: bool = False,
     trials: int | None = None,
     seed: int | None = None,
@@ -115,6 +120,8 @@ def fit(
         links: A table of links between keys: from, to, and if possible a time.
         learners: The learners that may join the blend: names, or your own `fitwright.plugins.Learner`.
         settings: For each learner and setting, a value, a list to try, or a `(low, high)` range to search.
+        select: Chooses columns within each fold: "forest", "tree", "forward", "backward" or "filters".
+        reduce: Turns the columns into components within each fold: "pca" or "factors", or with a count, "pca:10".
         simple: Takes the simplest model within noise of the best, which the summary prints.
         trials: Stops after this many trials of each learner.
         seed: For the folds and the learners.

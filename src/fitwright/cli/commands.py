@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from fitwright.api import verbs
-from fitwright.cli import cleaning, deploying, forecasting, joining, reading, reporting, stating, storing
+from fitwright.cli import cleaning, deploying, forecasting, joining, reading, reporting, stating, storing, unlabelled
 from fitwright.cli.output import (
     Data,
     Json,
@@ -214,6 +214,7 @@ def learners(as_json: Json = False) -> None:
 
 
 app.add_typer(forecasting.app)
+app.add_typer(unlabelled.app)
 app.add_typer(deploying.app)
 app.add_typer(storing.app, name="store")
 

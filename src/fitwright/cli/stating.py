@@ -61,6 +61,8 @@ def search_options(
     settings: Annotated[
         Many, _option("LEARNER.SETTING=VALUE", "A value, values A,B,C or a range A..B. Repeatable.", "--set")
     ] = None,
+    select: Annotated[str | None, _option("METHOD", "Choose columns within each fold. See fitwright select.")] = None,
+    reduce: Annotated[str | None, _option("METHOD[:N]", "Learn from components: pca or factors.")] = None,
     simple: Annotated[
         bool, Option("--simple", help="Take the simplest model within noise of the best, and print it.")
     ] = False,

@@ -35,6 +35,8 @@ class Problem:
     weight: str | None = None
     monotone: dict[str, str] = field(default_factory=dict)
     sensitive: tuple[str, ...] = ()  # columns whose groups are audited
+    select: str | None = None  # how columns are chosen within each fold
+    reduce: str | None = None  # and how they are turned into components
     joining: Joining = field(default_factory=Joining)
 
     def __post_init__(self) -> None:

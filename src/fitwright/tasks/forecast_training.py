@@ -152,7 +152,7 @@ def _searched(
     if budget.learners == (RULES,) or min(len(fold.train) for fold in folds) < FEWEST_LESSONS:
         return None, 1.0, []
     answering = min(ANSWERING_SHARE * budget.seconds, 4e-6 * wanted)
-    deadline = started + 0.97 * budget.seconds - answering - 0.1 - 1.5e-5 * int(tests.is_judged.sum())
+    deadline = started + 0.97 * budget.seconds - answering - 0.45 - 1.5e-5 * int(tests.is_judged.sum())
     if deadline - time.monotonic() < LEAST_SEARCH_SECONDS:
         return None, 1.0, ["There was time only for simple rules. Give more --seconds to try learners too."]
 

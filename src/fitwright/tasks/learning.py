@@ -26,6 +26,7 @@ from fitwright.problem.cases import Answers, Cases
 from fitwright.problem.problem import Budget, Problem
 from fitwright.reports.words import number, title
 from fitwright.search.course import Course, Found
+from fitwright.search.narrowing import first_steps, narrowed
 from fitwright.search.search import follow, search
 from fitwright.search.selection import Allowance
 from fitwright.search.trace import Trace
@@ -122,8 +123,10 @@ def _course(job: Assignment, encoding: Encoding, table: Table, deadline: float) 
         table.rows, len(directions), target.outputs, 0.0, target.classes, directions * any(directions), scaled
     )
     unlabelled, validation = encoding.apply(training.unlabelled), job.problem.validation
+    known = narrowed(job.known, first_steps(job.problem, job.budget.seconds))
+    shape = replace(shape, scaled=()) if job.problem.reduce else shape
     return Course(
-        matrix, target, job.sealed, unlabelled, shape, validation, training.gap, job.known, job.budget, ends, job.tick
+        matrix, target, job.sealed, unlabelled, shape, validation, training.gap, known, job.budget, ends, job.tick
     )
 
 
