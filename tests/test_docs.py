@@ -27,7 +27,10 @@ def test_examples_run(page, command, compiled):
             continue
         for line in code.splitlines():
             _, _, *arguments = shlex.split(line)
-            is_timed = arguments[0] in ("fit", "forecast") or arguments[:2] in (["store", "init"], ["store", "update"])
+            is_timed = arguments[0] in ("fit", "forecast", "cluster", "reduce", "select") or arguments[:2] in (
+                ["store", "init"],
+                ["store", "update"],
+            )
             status, out, errors = command(*arguments, *["--seconds", 1] * is_timed)
             assert status == 0, errors
             assert out

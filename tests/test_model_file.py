@@ -41,6 +41,13 @@ def test_stored_files_still_give_their_answers(stored_file):
     assert "Expected on new rows" in model.inspect()
 
 
+@pytest.mark.parametrize("kind", ["segments", "map", "anomalies", "forecast", "events"])
+def test_stored_files_of_other_kinds_still_give_their_answers(kind):
+    path, rows = FIXTURES / "kinds" / f"format_3_{kind}.fw", {"forecast": "sales", "events": "purchases"}
+    answers = fitwright.predict(path, path.with_name(f"{rows.get(kind, 'customers')}.parquet"))
+    assert_frame_equal(answers, pl.read_parquet(path.with_suffix(".parquet")), rel_tol=1e-3, abs_tol=1e-3)
+
+
 def test_the_fixtures_hold_every_transform():
     text = "".join(json.dumps(parts_of(path)[0]) for path in FIXTURES.glob("*.fw"))
     assert {name for name in transforms() if f'"transform": "{name}"' in text} == transforms().keys()

@@ -116,7 +116,7 @@ def detector_verdict(model: DetectorModel) -> list[str]:
             f"The rows were taken to be clean. About {rate} of new ordinary rows will score above {threshold}, and be flagged."
         ]
     lines = [
-        f"Flagged {percent(model.flagged)} of the rows: those that score above {threshold}, as at most about {rate} of ordinary rows do."
+        f"Flagged {percent(model.flagged)} of the rows: those that score above {threshold}, which aims at {rate} of ordinary rows."
     ]
     if model.flagged > 1.5 * model.false_alarms:
         return [*lines, "A crowd of rows lies well apart from the rest, and all of it is flagged."]

@@ -43,7 +43,9 @@ def detect(rows: Rows, is_clean: bool, false_alarms: float, seed: int) -> tuple[
     # With this rank, a new ordinary row is above the threshold with at most the stated chance.
     rank = math.ceil((len(normal) + 1) * (1 - false_alarms) - 1e-9)
     threshold, notes = float(normal[min(rank, len(normal)) - 1]), []
-    if rank > len(normal):
+    if not is_clean and len(normal) < (1 - false_alarms) * len(scores):
+        threshold = float(normal[-1])  # the crowd has ordinary rows in it, which use up the false alarms
+    elif rank > len(normal):
         notes.append(f"So few rows can promise no fewer than {1 / (len(normal) + 1):.1%} false alarms. Give more rows.")
     places = len(normal) - np.unique(np.geomspace(1, len(normal), RUNGS).round().astype(np.intp))[::-1]
     ladder = np.array(
@@ -66,6 +68,6 @@ def _without_crowd(ordered: np.ndarray) -> np.ndarray:
     gaps = ordered[step:] - ordered[:-step]
     for at in range(int((1 - MOST_APART) * len(ordered)), len(gaps) - 2 * step, step):
         # Rows are far sparser here than in some stretch above, which a tail that merely thins out never is.
-        if CHASM * gaps[at] > np.median(np.sort(gaps[at + step :])[: 2 * step]) and gaps[at] > 0.5:
+        if CHASM * gaps[at] > np.median(np.sort(gaps[at + step :])[: 2 * step]) and gaps[at] > 0.1:
             return ordered[: at + step // 2]
     return ordered

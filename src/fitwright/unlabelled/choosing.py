@@ -116,18 +116,19 @@ class Chooser:
         return candidate.stability
 
     def _is_tight(self, candidate: Candidate, coarser: Candidate | None) -> bool:
-        """Whether its groups are tighter than those that could be cut from smooth clouds with the same spread."""
-        random, clouds = np.random.default_rng(self._seed), []
+        """Whether its groups are tighter than those cut from smooth clouds of the same spread, or from shuffled columns."""
+        random, clouds, boxes = np.random.default_rng(self._seed), [], []
         labels = coarser.labels if coarser else np.zeros(len(self._points), np.intp)
         for group in range(labels.max() + 1):
             own = self._dithered[labels == group]
             mixing = random.normal(size=(len(own), len(own))).astype(np.float32) / np.sqrt(len(own), dtype=np.float32)
+            boxes.append(random.permuted(own, axis=0))
             clouds.append(own.mean(axis=0) + mixing @ (own - own.mean(axis=0)))
-        real, smooth = (
+        real, *others = (
             np.mean(nearest(each, Parter(each, self._seed).centres(candidate.count))[1] ** 2)
-            for each in (self._dithered, np.concatenate(clouds))
+            for each in (self._dithered, np.concatenate(clouds), np.concatenate(boxes))
         )
-        return bool(real < (1 - LEAST_TIGHTNESS) * smooth)
+        return bool(real < (1 - LEAST_TIGHTNESS) * min(others))
 
 
 def _overlap(labels: np.ndarray, others: np.ndarray) -> float:

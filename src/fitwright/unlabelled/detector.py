@@ -46,12 +46,12 @@ class DetectorModel:
         like = space.fillers[spans_between(np.clip(points, -3, 3), space.fillers).argmin(axis=1)]
         apart = np.zeros(tails.shape)
         np.add.at(apart.T, owners, np.abs(points - like).T)
-        scores, blames = self.oddness.scores(space.narrow(points), tails), np.zeros(tails.shape)
+        scores, blames = self.oddness.scores(space.narrow(points), tails, is_capped=False), np.zeros(tails.shape)
         for suspects in np.argsort(-(apart + 0.3 * tails), axis=1, kind="stable").T[:MOST_SUSPECTS]:
             calmer = tails.copy()
             calmer[rows, suspects] = np.minimum(tails[rows, suspects], ORDINARY_SURPRISE)
             mended = np.where(owners == suspects[:, None], like, points)
-            blames[rows, suspects] = scores - self.oddness.scores(space.narrow(mended), calmer)
+            blames[rows, suspects] = scores - self.oddness.scores(space.narrow(mended), calmer, is_capped=False)
         return blames
 
     def check(self) -> None:

@@ -10,9 +10,9 @@ from fitwright.model.forms.trees import Trees
 from fitwright.unlabelled.points import Bells, nearest, stand_ins
 
 VIEWS = ("isolation", "distance", "density", "tails")
-WEIGHTS = (0.25, 0.35, 0.3, 0.1)
+WEIGHTS, CEILING = (0.12, 0.75, 0.08, 0.05), 3.0
 TREES, TREE_ROWS = 100, 256
-NEIGHBOURS, MOST_ROWS, DENSITY_ROWS = 3, 3000, 10_000
+NEIGHBOURS, MOST_ROWS, DENSITY_ROWS = 3, 4000, 10_000
 ROWS_A_BELL, MOST_BELLS, VARIANCE_FLOOR = 300, 4, 0.01
 
 
@@ -47,8 +47,12 @@ class Oddness:
         ]
         return (np.column_stack(columns) - self.middles) / self.spreads
 
-    def scores(self, points: np.ndarray, tails: np.ndarray) -> np.ndarray:
-        return (self.views(points, tails) * WEIGHTS).cumsum(axis=1)[:, -1]
+    def scores(self, points: np.ndarray, tails: np.ndarray, is_capped: bool = True) -> np.ndarray:
+        """Isolation has a ceiling by nature. The others are given one, or a single wild cell would outweigh all else."""
+        views = self.views(points, tails)
+        if is_capped:
+            views[:, 1:] = np.minimum(views[:, 1:], CEILING * np.tanh(np.abs(views[:, 1:]) / CEILING))
+        return (views * WEIGHTS).cumsum(axis=1)[:, -1]
 
     def check(self, width: int) -> None:
         require(self.forest.width(width) == 1, shaped(self.centres, np.float32, -1, width), len(self.centres) > 0)

@@ -232,7 +232,7 @@ def detector_page(model: DetectorModel, sight: Sight | None, notes: Sequence[str
             "flagged", percent(float(np.mean(sight.marks > model.threshold)) if sight else model.flagged), "of the rows"
         ),
         Tile("false alarms", percent(model.false_alarms), "of ordinary rows"),
-        Tile("threshold", number(model.threshold), "in deviations above the ordinary"),
+        Tile("threshold", number(model.threshold), "an ordinary row scores about 0"),
     ]
     lead = [*told.detector_verdict(model), *told.sample_lines(model.source, "Distances are to")]
     oddest: list[Block] = [Grid([["row", "why", "score"], *sight.oddest], 2)] if sight else []
