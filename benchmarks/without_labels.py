@@ -102,7 +102,7 @@ def shuttle(folder: Path, seed: int) -> Iterator[Line]:
 
 
 def rules(folder: Path, seed: int) -> Iterator[Line]:
-    """From a table in memory to a table of rules. Ours includes what mlxtend's is given ready: the matrix of baskets."""
+    """From a table in memory to the rules. Ours includes what mlxtend's is given ready: the matrix of baskets."""
     import pandas as pd
     from mlxtend import frequent_patterns as theirs
 

@@ -94,7 +94,7 @@ class Forecaster(Held[ForecastModel]):
     def report(
         self, out: PathLike | None = None, *, data: Any = None, history: Any = None, **reading: Any
     ) -> "Document":
-        """The backtests, and the history and forecast of the largest series. `data` and `history` are as for `predict`."""
+        """The backtests, and the largest series with their forecasts. `data` and `history` are as for `predict`."""
         from fitwright.api.documents import Document
         from fitwright.reports.pages.forecast_page import forecast_page
 

@@ -97,5 +97,6 @@ def _refuse_clashes(raw: RawTable, lookup: Lookup, codes: np.ndarray) -> None:
     for row in np.flatnonzero((contents != contents[firsts[numbers]]) & (codes >= 0))[:1]:
         raise InputError(
             f"{raw.title} has different rows for {key_words(raw, lookup.on, row)}, on "
-            f"{raw.place(firsts[numbers[row]])} and {raw.place(row)}. Keep one, or if each has a time, pass it as --events."
+            f"{raw.place(firsts[numbers[row]])} and {raw.place(row)}. "
+            "Keep one, or if each has a time, pass it as --events."
         )

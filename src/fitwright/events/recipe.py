@@ -1,4 +1,4 @@
-"""What a model remembers of its other tables: how to read them, and which columns to make. It holds none of their rows."""
+"""What a model keeps of its other tables: how to read them, and which columns to make. It holds none of their rows."""
 
 from dataclasses import dataclass
 

@@ -59,7 +59,7 @@ def _unit_ranks(cells: np.ndarray, is_category: bool) -> np.ndarray:
 
 
 def importances(matrix: Matrix, target: Target, method: str, seed: int) -> np.ndarray:
-    """Impurity that each column removes, less what a shuffled copy does, since trees favour columns with many values."""
+    """Impurity that each column removes, less what a shuffled copy does: trees favour columns with many values."""
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.tree import DecisionTreeRegressor
 

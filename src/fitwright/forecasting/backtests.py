@@ -60,7 +60,7 @@ def _judging(
     count = int(np.clip(rows / (len(lengths) * horizon), FEWEST_ORIGINS, MOST_ORIGINS))
     offered = np.flatnonzero(known.any(axis=1))
     share = min(rows / (len(offered) * min(horizon, span) * min(count, len(backs))), 1.0)
-    # Each series has one in each stretch, at random, so that origins neither keep step with a season nor miss a holiday.
+    # Each series has one in each stretch, at random, so origins neither keep step with a season nor miss a holiday.
     edges = np.linspace(0, len(backs), min(count, len(backs)) + 1).astype(np.intp)
     drawn = backs[random.integers(edges[:-1], edges[1:], (len(offered), len(edges) - 1))]
     series, origins = np.repeat(offered, len(edges) - 1), (panel.origins[offered, None] - drawn).ravel()

@@ -36,7 +36,8 @@ class Entries:
             cell = raw.columns[raw.find(clock.column.name)][int(row)]
             raise InputError(
                 f"{found.subject(row)} has {'a blank' if cell is None else quote(cell)} for its time, on "
-                f"{raw.place(row)} of {raw.name}. Give it a {'date' if clock.is_dated else 'number'}, or remove the row."
+                f"{raw.place(row)} of {raw.name}. "
+                f"Give it a {'date' if clock.is_dated else 'number'}, or remove the row."
             )
         return found
 

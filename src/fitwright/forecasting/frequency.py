@@ -177,7 +177,8 @@ def _by_days(days: np.ndarray, counts: np.ndarray) -> Frequency:
     dates = different.astype("M8[D]")
     if len(dates) >= 12 and len(np.unique(np.minimum((dates - dates.astype("M8[M]")).astype(int), 27))) <= 3:
         raise InputError(
-            f"The rows come on a few fixed days of each month, such as {dates[-2]} and {dates[-1]}, which are not evenly "
+            f"The rows come on a few fixed days of each month, such as {dates[-2]} and {dates[-1]}, "
+            "which are not evenly "
             "spaced. Gather them with --frequency month and --combine, or number the periods and pass that as --time."
         )
     by_weekday = np.bincount(weekday, counts, 7)

@@ -51,7 +51,8 @@ def without_strays(past: Entries) -> tuple[Entries, list[str]]:
     for row in np.flatnonzero(past.times > last)[:1]:
         raise InputError(
             f"{past.subject(row)} has a row at {past.where(row)}, long after all the others, which end at "
-            f"{past.clock.words(last)}. Correct its time, or if the periods between are merely absent, say so with --absent."
+            f"{past.clock.words(last)}. "
+            "Correct its time, or if the periods between are merely absent, say so with --absent."
         )
     early = np.flatnonzero(past.times < first)
     notes = [

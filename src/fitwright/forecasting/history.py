@@ -259,7 +259,8 @@ def _with_absences(outline: Outline, found: Gridded, past: Entries, question: Qu
         absences.refuse_mixed_frequencies(past, found.has_row, panel.start, outline.frequency)
     meaning, notes = question.absent or meaning, []
     if gaps.any():
-        told = f"Took {counted(int(gaps.sum()), noun)} without a row to be {'zeros' if meaning == ZERO else 'unknown, not zeros'}"
+        taken_as = "zeros" if meaning == ZERO else "unknown, not zeros"
+        told = f"Took {counted(int(gaps.sum()), noun)} without a row to be {taken_as}"
         other = f", since {why}. Otherwise pass --absent {'unknown' if meaning == ZERO else ZERO}"
         notes.append(f"{told}{other * (question.absent is None)}.")
     if outline.closed:

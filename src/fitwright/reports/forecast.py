@@ -57,7 +57,8 @@ def verdict(evaluation: Evaluation, model: ForecastModel) -> list[str]:
 
 def expectation(model: ForecastModel) -> list[str]:
     record = model.record
-    tested = f"In {record.estimate.rows:,} backtests from {counted(record.origins, 'origin')}: {text.scored(record.estimate.score)}."
+    origins = counted(record.origins, "origin")
+    tested = f"In {record.estimate.rows:,} backtests from {origins}: {text.scored(record.estimate.score)}."
     return [*[tested] * bool(record.estimate.rows), *verdict(record.estimate, model)]
 
 

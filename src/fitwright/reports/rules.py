@@ -74,7 +74,7 @@ def rules_page(found: Rules) -> Page:
             [shortened(left, 200), shortened(right, 200), percent(support), percent(confidence), number(lift)]
             for left, right, support, confidence, lift, *_ in found.rules.head(MOST_LISTED).iter_rows()
         ]
-        about = "Confidence is how often the right side comes with the left, and lift how many times its usual share that is."
+        about = "Confidence is how often the right side comes with the left, and lift is that over its usual share."
         listed = [
             Text(about),
             Grid([["if", "then later" if found.is_ordered else "then", "support", "confidence", "lift"], *rows], 2),

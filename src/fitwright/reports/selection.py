@@ -48,7 +48,7 @@ def verdict(found: Selected) -> list[str]:
     ]
     if found.score:
         lines.append(
-            f"A quick model gets {text.scored(found.score)} with those, and {number(found.with_all)} with all that are usable."
+            f"A quick model gets {text.scored(found.score)} with those, and {number(found.with_all)} with all."
         )
     return lines
 

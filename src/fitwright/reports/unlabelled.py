@@ -30,7 +30,7 @@ def method_words(tried: Tried) -> str:
 def segments_verdict(model: SegmentModel) -> list[str]:
     if not (chosen := model.chosen):
         return [
-            "There are no clusters: no partition of these rows is both separated and stable, so all are in one segment.",
+            "There are no clusters: no split of these rows is both separated and stable, so all are in one segment.",
             "To slice them into groups anyway, pass --clusters N.",
         ]
     lines = [f"Found {counted(len(model.profiles), 'segment')}, by {method_words(chosen)}."]
@@ -88,10 +88,11 @@ def reduction_verdict(model: ReductionModel) -> list[str]:
     if model.method == TSNE:
         return [
             f"A t-SNE map in {count} dimensions, with a trustworthiness of {number(model.neighbourly)} (1 is best).",
-            "Rows that are near on it are alike. The sizes of its islands, and the distances between them, mean little.",
+            "Rows that are near on it are alike. The sizes of its islands, and the gaps between them, mean little.",
         ]
     noun, verb = model.names[0].partition("_")[0], "account" + "s" * (count == 1)
-    noise = f"Against shuffled columns, {model.above_noise or 'no'} principal component{' stands' if model.above_noise < 2 else 's stand'} out."
+    stand = "component stands" if model.above_noise < 2 else "components stand"
+    noise = f"Against shuffled columns, {model.above_noise or 'no'} principal {stand} out."
     return [f"{counted(count, noun).capitalize()} {verb} for {percent(sum(model.shares))} of the variance.", noise]
 
 
@@ -113,10 +114,12 @@ def detector_verdict(model: DetectorModel) -> list[str]:
     rate, threshold = percent(model.false_alarms), number(model.threshold)
     if model.is_clean:
         return [
-            f"The rows were taken to be clean. About {rate} of new ordinary rows will score above {threshold}, and be flagged."
+            "The rows were taken to be clean. "
+            f"About {rate} of new ordinary rows will score above {threshold}, and be flagged."
         ]
     lines = [
-        f"Flagged {percent(model.flagged)} of the rows: those that score above {threshold}, which aims at {rate} of ordinary rows."
+        f"Flagged {percent(model.flagged)} of the rows: those that score above {threshold}, "
+        f"which aims at {rate} of ordinary rows."
     ]
     if model.flagged > 1.5 * model.false_alarms:
         return [*lines, "A crowd of rows lies well apart from the rest, and all of it is flagged."]

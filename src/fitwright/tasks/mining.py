@@ -137,7 +137,7 @@ def _simpler_sequences(tree: Tree, links: Links) -> np.ndarray:
 
 
 def _workable(baskets: Baskets, above: Fraction | None, confidence: Fraction, size: int) -> Fraction | None:
-    """The lowest round support `above` another that is well within the limits; or else the highest with enough rules."""
+    """The lowest round support `above` another that is well within the limits, or the highest with enough rules."""
     found = None
     for support in SUPPORTS:
         if support <= (above or 0) or (found and not above and support * baskets.count < FEWEST_BASKETS):

@@ -116,7 +116,7 @@ class Chooser:
         return candidate.stability
 
     def _is_tight(self, candidate: Candidate, coarser: Candidate | None) -> bool:
-        """Whether its groups are tighter than those cut from smooth clouds of the same spread, or from shuffled columns."""
+        """Whether its groups are tighter than those cut from smooth clouds of like spread, or shuffled columns."""
         random, clouds, boxes = np.random.default_rng(self._seed), [], []
         labels = coarser.labels if coarser else np.zeros(len(self._points), np.intp)
         for group in range(labels.max() + 1):

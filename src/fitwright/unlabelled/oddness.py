@@ -48,7 +48,7 @@ class Oddness:
         return (np.column_stack(columns) - self.middles) / self.spreads
 
     def scores(self, points: np.ndarray, tails: np.ndarray, is_capped: bool = True) -> np.ndarray:
-        """Isolation has a ceiling by nature. The others are given one, or a single wild cell would outweigh all else."""
+        """Isolation has a ceiling by nature. The others are given one, or one wild cell would outweigh all else."""
         views = self.views(points, tails)
         if is_capped:
             views[:, 1:] = np.minimum(views[:, 1:], CEILING * np.tanh(np.abs(views[:, 1:]) / CEILING))

@@ -41,7 +41,8 @@ def profiles_of(table: Table, labels: np.ndarray, count: int, speller: Speller) 
     for group in range(count):
         conditions, meets = _rule(bins, codes, labels == group) if count > 1 else ([], labels >= 0)
         words = [
-            f"{quote(bins[at].column.name)} is {bins[at].label(first, last, table.values[bins[at].column.name], speller)}"
+            f"{quote(bins[at].column.name)} is "
+            f"{bins[at].label(first, last, table.values[bins[at].column.name], speller)}"
             for at, first, last in conditions
         ]
         both = np.count_nonzero(meets & (labels == group))
@@ -89,7 +90,7 @@ def _traits(column: Column, values: np.ndarray, labels: np.ndarray, count: int, 
 def _rule(
     bins: list[Bins], codes: list[np.ndarray], is_member: np.ndarray
 ) -> tuple[list[tuple[int, int, int]], np.ndarray]:
-    """Conditions are added while they raise the F score. The first favour coverage, which later ones cannot win back."""
+    """Conditions are added while they raise the F score. The first favour coverage, which none can win back."""
     meets, conditions, members = np.ones(len(is_member), bool), list[tuple[int, int, int]](), is_member.sum()
     for emphasis in np.linspace(3, 1, MOST_CONDITIONS):
         best, rows = (0.0, 0.0, 0, 0, 0), np.flatnonzero(meets)

@@ -29,7 +29,7 @@ class Anchors:
     places: np.ndarray
 
     def place(self, points: np.ndarray) -> np.ndarray:
-        """Among the nearest anchors. Those that lie elsewhere on the map count for little, or a row would fall between."""
+        """Among the nearest anchors. Those elsewhere on the map count for little, or a row would fall between."""
         which, spans = nearest(points, self.points, NEIGHBOURS)
         places, spans = self.places[which], spans.astype(np.float64) + 1e-9
         apart = ((places - places[:, :1]) ** 2).sum(axis=2) / (1e-3 * np.ptp(self.places, axis=0).max() ** 2 + 1e-12)

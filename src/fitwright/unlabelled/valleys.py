@@ -37,7 +37,7 @@ class Terrain:
         return float(np.mean(labels[:, None] != labels[self.neighbours]))
 
     def joined(self, labels: np.ndarray) -> np.ndarray:
-        """Joins groups that no valley parts, highest border first, so that a sparse one never bridges two dense ones."""
+        """Joins groups that no valley parts, highest border first, so a sparse one never bridges two dense ones."""
         count, theirs = labels.max() + 1, labels[self.neighbours]
         pairs = (np.minimum(labels[:, None], theirs) * count + np.maximum(labels[:, None], theirs)).ravel()
         order = np.lexsort((self.heights.ravel(), pairs))
