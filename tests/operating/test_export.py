@@ -60,7 +60,7 @@ def test_stored_models_of_every_task_are_exported_or_refused_by_name(path, tmp_p
         for node in model._core.cautious.blend.nodes
         for each in getattr(node.transform, "forms", [node.transform])
     }
-    if strangers := forms & {"bayes", "neighbours", "supports"}:
+    if strangers := forms & {"bayes", "neighbours", "supports", "kept", "components"}:
         with pytest.raises(InputError, match=f"cannot express the member .*({'|'.join(strangers)})"):
             model.export(tmp_path / "m.onnx", data=rows)
         assert not list(tmp_path.iterdir())

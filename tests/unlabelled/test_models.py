@@ -128,3 +128,21 @@ def test_the_reports_read_in_a_browser(tab, made):
             tab.set_viewport_size({"width": width, "height": 800})
             tab.set_content(report.to_html())
             assert tab.evaluate(FAULTS) == [] and tab.locator("[role=img]").count() >= 2
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+def test_gaps_in_noise_make_no_segments(columns):
+    random = np.random.default_rng(0)
+    cells = np.where(random.random((600, columns)) < 0.3, np.nan, random.normal(size=(600, columns)))
+    assert fitwright.cluster(pl.DataFrame(cells), quiet=True).count == 1
+
+
+@pytest.mark.parametrize(("count", "wild"), [(50, 1000.0), (150, 1000.0), (80, 1e39)])
+def test_the_wild_row_of_a_small_table_is_flagged(count, wild):
+    random = np.random.default_rng(0)
+    rows = pl.DataFrame({"a": [*random.normal(size=count - 1), wild], "b": random.normal(size=count)})
+    assert fitwright.anomalies(rows, quiet=True).predict(rows)["is_anomaly"].arg_true().to_list() == [count - 1]
+
+
+def test_huge_numbers_are_clustered():
+    assert fitwright.cluster(np.random.default_rng(0).normal(size=(100, 2)) * [1e200, 1], quiet=True).count == 1

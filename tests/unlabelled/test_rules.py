@@ -84,3 +84,27 @@ def test_the_supermarket():
         SHARED / "jobs" / "supermarket.csv", basket="basket_id", item="item", support=0.1, confidence=0.8
     )
     assert (len(found.itemsets), len(found.table)) == (7961, 5087)
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "baskets", "items"),
+    [
+        ("whole milk,rye bread\n" + "whole milk\nrye bread\n" * 8, "lines", 17, {"whole milk", "rye bread"}),
+        ('tea,milk\n"big pizza,tea\n' + "tea,milk\nmilk\n" * 8, "lines", 18, {"tea", "milk"}),
+        ('tea,"jam, red"\r\n' + '"jam, red"\r\ntea\r\n' * 8, None, 17, {"tea", "jam, red"}),
+        ("tea,milk,jam\n" + "tea,milk\ntea,jam\nmilk,jam\n" * 8, None, 25, {"tea", "milk", "jam"}),
+        ("1 2 3\n" + "1 2\n3\n" * 8, None, 17, {"1", "2", "3"}),
+    ],
+)
+def test_lines_are_split_as_meant(text, layout, baskets, items, tmp_path):
+    (path := tmp_path / "baskets.csv").write_bytes(text.encode())
+    found = fitwright.rules(path, layout=layout, support=0.3).itemsets.filter(size=1)
+    assert set(found["items"]) == items
+    assert np.allclose(found["count"] / found["support"], baskets)
+
+
+def test_a_few_baskets_give_their_rules():
+    assert len(fitwright.rules([["tea", "milk"], ["tea", "milk", "jam"], ["jam"]]).table) == 2
+    assert fitwright.rules([["a"], ["b"]], support=0.9, prune=True).table.is_empty()
+    with pytest.raises(InputError, match="remove those items"):
+        fitwright.rules([["tea", "milk"]], drop="tea")

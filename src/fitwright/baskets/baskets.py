@@ -2,7 +2,6 @@
 
 import csv
 import os
-from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -65,8 +64,10 @@ def read_baskets(
     if basket or item or time or layout == LONG:
         if not (basket and item) or layout not in (None, LONG):
             raise InputError("A long table has a row for each item in a basket. Name both, with --basket and --item.")
+        _refuse(drop)
         return _long(read_raw(data, options, [*basket, item]), basket, item, time, options)
     if layout != TABLE and (lines := _lines(data, options, layout == LINES)) is not None:
+        _refuse(drop)
         sizes = np.fromiter(map(len, lines), np.intp, len(lines))
         raw = RawTable(IN_MEMORY, {"item": [cell for line in lines for cell in line]}, int(sizes.sum()))
         note = ["Read one basket a line. If the first line names columns, pass --layout table."] * (layout is None)
@@ -76,6 +77,11 @@ def read_baskets(
     if layout == LINES:
         raise InputError("--layout lines takes a text file, or a list of lists.")
     return _of_table(read_raw(data, options, drop), drop, options)
+
+
+def _refuse(drop: tuple[str, ...]) -> None:
+    if drop:
+        raise InputError("--drop is for a table whose columns are the items. Here, remove those items from the data.")
 
 
 def _long(raw: RawTable, basket: tuple[str, ...], item: str, time: str | None, options: ReadOptions) -> Baskets:
@@ -149,21 +155,27 @@ def _lines(data: Any, options: ReadOptions, is_stated: bool) -> list[list[Any]] 
 
     head = list(islice(texts(), SAMPLE_LINES))
     shares = {mark: sum(mark in line for line in head) / max(len(head), 1) for mark in _SEPARATORS}
-    mark = options.mark or next((each for each in _SEPARATORS if shares[each] > 0.3), ",")
+    shares[" "] *= sum(shares.values()) == shares[" "]  # beside any other separator, a space is part of a name
+    mark = options.mark or next(
+        (each for each in _SEPARATORS if shares[each] > 0.3), max(_SEPARATORS[:-1], key=shares.__getitem__)
+    )
+
+    def cells(line: str) -> list[str]:
+        """Each line stands alone, so that a stray quote cannot swallow the next."""
+        if '"' not in line or line.count('"') % 2:
+            return line.split(mark)
+        return next(csv.reader([line], delimiter=mark, skipinitialspace=True))
 
     def parsed(lines: Any) -> list[list[str]]:
         try:
-            return [
-                [cell for cell in line if cell.strip()]
-                for line in csv.reader(lines, delimiter=mark, skipinitialspace=True)
-            ]
+            return [[cell for cell in map(str.strip, cells(line)) if cell] for line in lines]
         except csv.Error as error:
             raise InputError(f"Cannot read {path.name} as one basket a line: {error}.") from None
 
     some = parsed(head)
-    seen = Counter(cell.strip() for line in some[1:] for cell in line)
-    is_ragged = len(some) > 1 and Counter(map(len, some)).most_common(1)[0][1] < 0.7 * len(some)
-    is_header = bool(some) and sum(cell.strip() in seen for cell in some[0]) < 0.3 * len(some[0])
+    seen = {cell for line in some[1:] for cell in line}
+    is_ragged = len(set(map(len, some))) > 1
+    is_header = bool(some) and sum(cell in seen for cell in some[0]) < 0.3 * len(some[0])
     if not is_stated and (not is_ragged or is_header):
         return None
     return parsed(texts())[options.header_row or 0 :]

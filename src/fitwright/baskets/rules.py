@@ -52,7 +52,7 @@ def telling(tree: Tree, links: Links, rivals: np.ndarray | None = None) -> np.nd
         rivals = _best_simpler(*_arrays(tree), links.wholes, links.lefts)
     hits, tries = tree.counts[links.wholes], tree.counts[links.lefts]
     # The rules that were found are the lucky ones among all that could have been, so all those count as tests.
-    tests = max(float(np.sum(2.0 ** tree.sizes[1:] - 2)), len(tree.names) ** 2)
+    tests = max(float(np.sum(2.0 ** tree.sizes[1:] - 2)), len(tree.names) ** 2, 1)
     return betainc(hits, tries - hits + 1, rivals) < FALSE_RULES / tests
 
 

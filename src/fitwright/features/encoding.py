@@ -89,7 +89,7 @@ def _scaled(name: str, part: str, values: np.ndarray) -> Source:
         origin = float(np.floor(low / grid) * grid)
     size = max(abs(low - origin), abs(high - origin))
     if size > 1e12:  # one wild cell must not flatten the others
-        size = float(np.nanquantile(np.abs(values - origin), 0.99)) or size
+        size = float(np.nanquantile(np.abs(values - origin), 0.99, method="lower")) or size
     return Source(name, part, origin, 1.0 if 1e-6 < size < 1e12 else float(2.0 ** np.floor(np.log2(size))))
 
 

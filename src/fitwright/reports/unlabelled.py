@@ -56,7 +56,7 @@ def trait_words(profile: Profile) -> str:
     told = [
         f"{shortened(each.column, 40)} {each.typical} against {each.overall}"
         for each in profile.traits[:3]
-        if abs(each.size) >= LEAST_TRAIT
+        if abs(each.size) >= LEAST_TRAIT and each.typical != each.overall
     ]
     return f"Typical: {'; '.join(told)}." * bool(told)
 
@@ -121,7 +121,7 @@ def detector_verdict(model: DetectorModel) -> list[str]:
         f"Flagged {percent(model.flagged)} of the rows: those that score above {threshold}, "
         f"which aims at {rate} of ordinary rows."
     ]
-    if model.flagged > 1.5 * model.false_alarms:
+    if model.flagged > 1.5 * max(model.false_alarms, 1 / model.source.sampled):
         return [*lines, "A crowd of rows lies well apart from the rest, and all of it is flagged."]
     return [*lines, "No crowd of rows lies apart, so these are merely the oddest, and may all be ordinary."]
 

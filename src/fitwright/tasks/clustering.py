@@ -17,6 +17,7 @@ from fitwright.unlabelled.space import Space
 
 CHOICE_ROWS, PROFILE_ROWS, MOST_AXES = 2000, 20_000, 30
 PARTS, FEWEST_TO_PART = 3, 30  # sub-segments of a segment, and the rows that it needs for them
+FEW_COLUMNS, FEWEST_WHOLE, LEAST_WHOLE = 6, 30, 0.1
 UNLIKE = 1.5  # times the distance that 99% of a segment's rows are within
 UNRELATED = "goes with no other column"
 
@@ -30,7 +31,7 @@ def cluster(
     each = np.array([weights[name] for name in space.owners], np.float32)
     is_hopeless = not each.any() and not count
     space = space.weighted(each / each.max()) if each.any() else space
-    standard = space.standardised(space.encoding.apply(rows.first(CHOICE_ROWS)))
+    standard = space.standardised(_to_choose_on(space, rows))
     space = space.narrowed(standard, MOST_AXES)
     points = space.narrow(standard)
 
@@ -66,6 +67,15 @@ def cluster(
         tuple(map(_tried, chooser.candidates)),
     )
     return model, ["There was no time to try every partition. Give more --seconds."] * chooser.was_hurried
+
+
+def _to_choose_on(space: Space, rows: Rows) -> np.ndarray:
+    """Among few columns, filled gaps lie in stripes that would pass for segments, so whole rows are preferred."""
+    values, used = space.encoding.apply(rows.table), np.unique(space.basis.sources)
+    is_whole = ~np.isnan(values[:, used]).any(axis=1)
+    if len(used) <= FEW_COLUMNS and is_whole.sum() >= max(FEWEST_WHOLE, LEAST_WHOLE * len(values)):
+        values = values[is_whole]
+    return values[:CHOICE_ROWS]
 
 
 def _tried(candidate: Candidate) -> Tried:

@@ -42,11 +42,13 @@ def detect(rows: Rows, is_clean: bool, false_alarms: float, seed: int) -> tuple[
     normal = np.sort(scores[-held:]) if is_clean else _without_crowd(np.sort(scores))
     # With this rank, a new ordinary row is above the threshold with at most the stated chance.
     rank = math.ceil((len(normal) + 1) * (1 - false_alarms) - 1e-9)
-    threshold, notes = float(normal[min(rank, len(normal)) - 1]), []
+    highest = len(normal) - (not is_clean)  # the oddest row may be an anomaly, and must not set its own threshold
+    threshold, notes = float(normal[min(rank, highest) - 1]), []
     if not is_clean and len(normal) < (1 - false_alarms) * len(scores):
         threshold = float(normal[-1])  # the crowd has ordinary rows in it, which use up the false alarms
-    elif rank > len(normal):
-        notes.append(f"So few rows can promise no fewer than {1 / (len(normal) + 1):.1%} false alarms. Give more rows.")
+    elif rank > highest:
+        least = 1 - highest / (len(normal) + 1)
+        notes.append(f"So few rows can promise no fewer than {least:.1%} false alarms. Give more rows.")
     places = len(normal) - np.unique(np.geomspace(1, len(normal), RUNGS).round().astype(np.intp))[::-1]
     ladder = np.array(
         [normal[places], (len(normal) - np.searchsorted(normal, normal[places]) + 0.0) / (len(normal) + 1)]

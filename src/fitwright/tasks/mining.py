@@ -138,9 +138,10 @@ def _simpler_sequences(tree: Tree, links: Links) -> np.ndarray:
 
 def _workable(baskets: Baskets, above: Fraction | None, confidence: Fraction, size: int) -> Fraction | None:
     """The lowest round support `above` another that is well within the limits, or the highest with enough rules."""
-    found = None
+    found, rules = None, 0
     for support in SUPPORTS:
-        if support <= (above or 0) or (found and not above and support * baskets.count < FEWEST_BASKETS):
+        is_thin = support * baskets.count < FEWEST_BASKETS if rules else support * baskets.count <= 1
+        if support <= (above or 0) or (found and not above and is_thin):
             break
         try:
             rules = len(_mined(_trial(baskets, support), support, confidence, size, 0.2).links.wholes)

@@ -55,6 +55,7 @@ def _has_humps(values: np.ndarray) -> bool:
     if len(values) < 20:
         return True
     points = dithered(values[:1500, None].astype(np.float64), np.random.default_rng(0))
+    points /= np.abs(points).max() or 1  # huge numbers would overflow when squared
     pieces = np.argsort(np.argsort(points[:, 0])) * 8 // len(points)
     return bool(Terrain.of(points).joined(pieces).max())
 

@@ -83,7 +83,7 @@ def _overview(model: SegmentModel, sight: Sight | None) -> Iterator[Block]:
         groups.insert(0, ("the others", GREY, sight.marks >= len(COLOURS)))
         caption = "In the two directions that show most. Groups that overlap here may be apart in others."
         figures.append(_scatter("The rows", caption, sight.places, groups))
-    if len(model.leaves) > 1:
+    if len(model.leaves) > 2:
         figures.append(_dendrogram(model))
     yield from [Figures(figures, is_roomy=True)] * bool(figures)
 
