@@ -190,7 +190,9 @@ def test_it_is_served(forecaster, shops, serve):
         "application/json"
     ]
     assert client.post("/predict", json=schema["schema"]["examples"][0]).status_code == 200
-    assert all(client.get(each).status_code == 200 for each in ("/", "/metrics", "/health", "/v2/models/model"))
+    name = client.get("/openapi.json").json()["info"]["title"]  # that of the file, once another test has saved it
+    for path in ("/", "/metrics", "/health", f"/v2/models/{name}"):
+        assert (answer := client.get(path)).status_code == 200, (path, answer.text)
     assert "s0" not in client.get("/").text
 
 
