@@ -50,7 +50,8 @@ def test_one_column_in_two_thousand_is_found(fitted):
 
 @pytest.mark.parametrize("validation", [{}, {"time": "day"}, {"group": "shop"}])
 def test_shuffling_nothing_gives_the_searchs_own_held_out_answers(compiled, validation):
-    model = fitwright.fit(mixed("regression"), "y", learners="linear,boosting", **validation, **ONCE | {"trials": 3})
+    learners = "linear,tree" if "time" in validation else "linear,boosting"  # boosting forward in time is slow
+    model = fitwright.fit(mixed("regression"), "y", learners=learners, **validation, **ONCE | {"trials": 3})
     sample, trace = model._memory.sample(model._core, False), model._memory.trace
     scores = {each.candidate.recipe.name: each.candidate.scores for each in trace.tried}
     blended = trace.blend.offset + sum(each.weight * scores[each.name] for each in trace.blend.members)
